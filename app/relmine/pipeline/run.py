@@ -1,0 +1,16 @@
+"""The one function that takes a request and returns its result."""
+
+from importlib import import_module
+from typing import Any, Protocol
+
+from relmine.pipeline.context import Context
+
+
+class Request(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+
+def run(request: Request, context: Context) -> Any:
+    """Each kind has a module of its name, imported on use so that no job pays for another's libraries."""
+    return import_module(f"relmine.pipeline.{request.kind}").run(request, context)
