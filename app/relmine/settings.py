@@ -1,6 +1,7 @@
 """Every setting, declared once with its default and its help."""
 
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, SecretStr
@@ -28,6 +29,35 @@ class Settings(BaseSettings):
     )
     data_dir: Path | None = Field(None, description="The only folder whose files a REST request may name.")
     dask_scheduler: str | None = Field(None, description="A Dask scheduler for folds and permutations.")
+
+    allowed_hosts: str = Field("", description="Host names that the service answers to, with commas between.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="The least grave messages that the service logs."
+    )
+    concurrent_jobs: int = Field(1, ge=1, le=64, description="How many jobs each worker runs at once.")
+    max_queued_jobs: int = Field(1000, ge=1, description="How many jobs may wait. One more is refused.")
+    max_schedules: int = Field(1000, ge=1, description="How many schedules there may be.")
+    retention_days: float = Field(
+        30, ge=0, le=36_500, description="How long a job is kept after it has ended. 0 keeps it for ever."
+    )
+    job_memory_mb: int | None = Field(
+        None, ge=1, description="The memory at which a job is stopped. By default, 80% of the machine's."
+    )
+    job_seconds: float = Field(86_400, gt=0, description="The running time at which a job is stopped.")
+    request_seconds: float = Field(
+        120, gt=0, description="The time allowed for an upload's check, a prediction or a page."
+    )
+    retry_seconds: float = Field(
+        120, ge=0, description="How long a job keeps trying again after a failure that may pass."
+    )
+    worker_timeout_seconds: float = Field(
+        30, ge=2, description="The silence after which a worker's jobs are taken over."
+    )
+    max_body_mb: float = Field(8, gt=0, description="The largest JSON body.")
+    max_upload_mb: float = Field(256, gt=0, le=900, description="The largest uploaded file.")
+    max_unpacked_mb: float = Field(
+        512, gt=0, le=900, description="The most that a compressed upload may unpack to."
+    )
 
     neo4j_uri: str | None = Field(
         None, validation_alias="NEO4J_URI", description="A Neo4j server to use in place of the managed one."

@@ -1,0 +1,1 @@
+"""What relmine keeps outside the graph: uploads, models, jobs and schedules, in SQLite or PostgreSQL."""
