@@ -54,6 +54,7 @@ class BagSet:
 
     roots: Ints | None = None  # int32 node number for each graph, or -1 for an empty graph
     as_of: NDArray[np.datetime64] | None = None  # datetime64[us] in UTC for each bag
+    known_at: NDArray[np.datetime64] | None = None  # likewise, when each label became known; NaT if unstated
     node_columns: Mapping[str, Column] = field(default_factory=dict)
     edge_columns: Mapping[str, Column] = field(default_factory=dict)
 
@@ -93,6 +94,7 @@ class BagSet:
             ids=[self.ids[position] for position in positions.tolist()],
             labels=self.labels[positions],
             as_of=None if self.as_of is None else self.as_of[positions],
+            known_at=None if self.known_at is None else self.known_at[positions],
             bag_graphs=bag_graphs,
             graph_nodes=graph_nodes,
             graph_edges=graph_edges,

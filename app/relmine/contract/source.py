@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from relmine.bags.schema import Wording
 from relmine.contract.base import Model
 
 Scalar = bool | int | float | str
@@ -14,5 +15,8 @@ class Source(Model):
     bags: str | None = Field(None, description="A file or folder of bags.")
     positive: str | None = Field(None, description="The label of the positive class in `bags`.")
     balance: int | None = Field(None, ge=1, description="Draw this many bags of each class.")
-    exclude: list[str] = Field([], description="Types and attributes to leave out of the bags.")
+    exclude: list[str] = Field(
+        [], max_length=1000, description="Types, attributes and `Type.attribute`s to leave out of the bags."
+    )
+    wording: Wording | None = Field(None, description="Words for the sentences, in place of the source's.")
     seed: int = Field(0, ge=0, lt=2**32, description="The seed of every random choice.")

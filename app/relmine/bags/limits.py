@@ -1,0 +1,7 @@
+"""The most that the readers of bags accept."""
+
+MAX_FILE_BYTES = 8 * 2**30  # after unpacking
+MAX_LINE_BYTES = 256 * 2**20  # one bag of JSON Lines, or a whole JSON array
+MAX_ELEMENTS = 200_000_000  # nodes, edges and attribute values together
+MAX_ATTRIBUTES = 10_000  # distinct names on nodes, and again on edges
+MAX_XML_DEPTH = 64

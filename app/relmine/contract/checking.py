@@ -1,0 +1,23 @@
+"""From a user's values to a model, or to one message that says what is wrong with them."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from relmine.errors import InputError
+
+Checked = TypeVar("Checked")
+
+
+def checked(model: type[Checked], values: Any, spell: Callable[[str], str] = str) -> Checked:
+    """Validate `values`. `spell` writes the path of a field the way that the user knows it."""
+    try:
+        return TypeAdapter(model).validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            cause = "no such name is known here"
+        path = ".".join(map(str, first["loc"]))
+        raise InputError(f"{spell(path)}: {cause}." if path else f"{cause}.") from None
