@@ -1,0 +1,262 @@
+"""An outline as one noun with its clauses.
+
+A clause belongs to the nearest noun before it. To keep that true, short clauses come first, the head's
+own clauses are set off by commas, and brackets close any other clause that more text follows.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from relmine.bags.schema import LinkWording, Schema
+from relmine.report import attributes, english, nouns
+from relmine.report.english import Gap
+from relmine.report.links import End, default_link
+from relmine.report.outline import Place, Step
+from relmine.structures import Condition
+
+_NAMING_ATTRIBUTES = ("name", "title")
+
+
+class Clause(NamedTuple):
+    text: str
+    open: bool = False  # it ends inside a clause of another noun
+
+
+@dataclass
+class _Part:
+    """What the sentence has said of one part. Nodes of different parts may be the same object."""
+
+    top: Place
+    said: Counter[str] = field(default_factory=Counter)
+
+
+def tell(tops: Sequence[Place], schema: Schema, rooted: bool) -> str:
+    """One phrase for parts that share their head."""
+    return _Teller(tops, schema, rooted).sentence()
+
+
+class _Teller:
+    def __init__(self, tops: Sequence[Place], schema: Schema, rooted: bool) -> None:
+        self.schema, self.rooted, self.tops = schema, rooted, tops
+        conditions = tuple(condition for top in tops for condition in top.conditions)
+        self.head = Place(tops[0].type, conditions, [step for top in tops for step in top.steps])
+        self.head_noun = nouns.node_noun(self.head.type, schema)
+        self.parts: dict[Place, _Part] = {}
+        for top in tops:
+            self.parts |= dict.fromkeys([top, *top.below()], _Part(top, Counter([self.head_noun])))
+        self.names: dict[Place, str] = {}
+        self.tags: dict[Place, str] = {}
+
+    def sentence(self) -> str:
+        noun, conditions, steps = self._name(self.head, self.head_noun, keep_noun=False)
+        own, clauses = self._clauses(self.head, conditions, steps, many=False, depth=0)
+        text = " ".join([self._determined(self.head, noun, conditions, self.head_noun), *own])
+        if len(clauses) > 1 and any(clause.open for clause in clauses):
+            *first, last = (clause.text for clause in clauses)
+            text += f"{',' if own or len(first) > 1 else ''} {', '.join(first)}, and {last}"
+        elif clauses:
+            text += f" {_joined(clauses, nested=False)}"
+        for place in self.tags:
+            if place.choices:
+                text += f", with at least {english.number(place.choices)} choices of {self.tags[place]}"
+        return text
+
+    def _name(self, place: Place, noun: str, keep_noun: bool) -> tuple[str, list[Condition], list[Step]]:
+        """The noun with whatever it can absorb, and the conditions and steps that are left to tell."""
+        conditions, steps = list(dict.fromkeys(place.conditions)), list(place.steps)
+        own = {c: trait for c in conditions if (trait := nouns.trait_of(c, place.type, self.schema))}
+        linked = {step: trait for step in steps if (trait := self._classifier(step))}
+        noun, said = nouns.name_by_traits(noun, [*own.values(), *linked.values()], keep_noun)
+        absorbed = [source for source, flag in zip([*own, *linked], said, strict=True) if flag]
+        conditions = [condition for condition in conditions if condition not in absorbed]
+        kind = self._kind(place, conditions)
+        if kind and (kind.attribute.lower() not in _NAMING_ATTRIBUTES or place.at_least > 1 or place.spread):
+            conditions.remove(kind)
+            noun = f'"{kind.value}" {noun}'
+        return noun, conditions, [step for step in steps if step not in absorbed]
+
+    def _kind(self, place: Place, conditions: Sequence[Condition]) -> Condition | None:
+        """The condition that says what kind of thing this is, unless the task has words for it."""
+        for condition in conditions:
+            if condition.attribute == self.schema.kinds.get(place.type) and isinstance(condition.value, str):
+                trait = nouns.trait_of(condition, place.type, self.schema)
+                if not trait or not (trait.wording.phrase or trait.value in trait.wording.phrases):
+                    return condition
+        return None
+
+    def _classifier(self, step: Step) -> nouns.Trait | None:
+        leaf = step.to
+        bare = not (step.back or step.edge.conditions or leaf.steps or leaf.choices) and leaf.at_least == 1
+        classifies = nouns.edge_wording(step.edge.type, self.schema).classifies and step.outgoing is not False
+        if bare and classifies and len(leaf.conditions) == 1:
+            return nouns.trait_of(leaf.conditions[0], leaf.type, self.schema)
+        return None
+
+    def _determined(self, place: Place, noun: str, conditions: Sequence[Condition], role: str) -> str:
+        """The noun after its article or its count."""
+        again = False
+        if part := self.parts.get(place):
+            again = part.said[role] > 0
+            part.said[role] += 1
+        self.names[place] = role
+        many = f"{'other ' if again else ''}{english.plural(noun, self.schema.wording.plurals)}"
+        if place.spread:
+            return many
+        if place.at_least > 1:
+            if not place.counted and not self.rooted:
+                return f"{english.count_word(place.at_least)} {many}"
+            total = place.counted and part and any(other.spread for other in part.top.below())
+            return f"{'a total of ' if total else ''}at least {english.number(place.at_least)} {many}"
+        if kind := self._kind(place, conditions):
+            text = f'the {noun} "{kind.value}"'
+        else:
+            text = f"another {noun}" if again else english.indefinite(noun)
+        if part and (place.choices or (place in part.top.returns() and self._has_namesake(place))):
+            self.tags[place] = _tag(len(self.tags))
+            text += f" {self.tags[place]}"
+        return text
+
+    def _has_namesake(self, place: Place) -> bool:
+        top = self.parts[place].top
+        return any(other is not place and other.type == place.type for other in (top, *top.below()))
+
+    def _clauses(
+        self, place: Place, conditions: Sequence[Condition], steps: Sequence[Step], many: bool, depth: int
+    ) -> tuple[list[str], list[Clause]]:
+        """The phrases that cling to the noun ("of 120 minutes"), and then the others."""
+        kind = self._kind(place, conditions)
+        phrases = attributes.node_phrases(
+            [condition for condition in conditions if condition != kind],
+            nouns.node_wording(place.type, self.schema).attributes,
+            self.schema,
+            many=many,
+            person=nouns.is_person(place.type, self.schema),
+            example=self.head_noun if self.rooted else "example",
+        )
+        own = [phrase for phrase in phrases if phrase.startswith(("of ", "from ")) and "whose" not in phrase]
+        own = own[:1]
+        clauses = [Clause(phrase) for phrase in phrases if phrase not in own]
+        ordered = sorted(steps, key=_length)
+        for step in ordered:
+            clauses.append(
+                self._step(place, step, many, depth, enclose=depth > 0 and step is not ordered[-1])
+            )
+        return own, clauses
+
+    def _step(self, place: Place, step: Step, many: bool, depth: int, enclose: bool) -> Clause:
+        far = step.to
+        far_many = not step.back and (far.at_least > 1 or far.spread)
+        wording, edge_conditions = self._link_wording(step)
+        near_end = End(
+            nouns.node_noun(place.type, self.schema), many, nouns.is_person(place.type, self.schema)
+        )
+        far_end = End(nouns.node_noun(far.type, self.schema), far_many)
+        template = wording.backward if step.outgoing is False else wording.forward
+        if template:
+            gap = english.gap(template, many)
+        else:
+            gap = default_link(step.edge.type, near_end, far_end, step.outgoing, self.schema)
+        if many and far_many and not (far.counted or far.spread):
+            gap = _each(gap)
+        edge_attributes = nouns.edge_wording(step.edge.type, self.schema).attributes
+        phrases, asides = attributes.edge_phrases(edge_conditions, edge_attributes, self.schema)
+        role = wording.source if step.outgoing is False else wording.target
+
+        if step.back:
+            text = self._reference(place, far, depth)
+            if role and not template:
+                text += f" as {role}"
+            if depth == 1 and far is not place and gap.before.startswith(("who ", "that ")):
+                gap = _also(gap)
+            return Clause(_with_edge_conditions(gap, text, "", phrases, asides))
+        if wording.dated and step.outgoing is not False and (age := self._bare_age(far)):
+            when = attributes.when(age, self.schema)
+            return Clause(_with_edge_conditions(english.gap(wording.dated, many), when, "", phrases, asides))
+
+        noun, conditions, steps = self._name(far, role or far_end.noun, keep_noun=role is not None)
+        text = self._determined(far, noun, conditions, role or far_end.noun)
+        own, clauses = self._clauses(far, conditions, steps, far_many, depth + 1)
+        tail = " ".join([*own, _joined(clauses, nested=True)] if clauses else own)
+        if tail and (gap.after or (enclose and clauses)):
+            text, tail = f"{text} ({tail})", ""
+        return Clause(_with_edge_conditions(gap, text, tail, phrases, asides), open=bool(tail))
+
+    def _link_wording(self, step: Step) -> tuple[LinkWording, list[Condition]]:
+        """The words for an edge, and the conditions on it that they do not say."""
+        wording = nouns.edge_wording(step.edge.type, self.schema)
+        conditions = list(step.edge.conditions)
+        for condition in conditions:
+            case = wording.cases.get(condition.attribute, {}).get(str(condition.value))
+            if case and (
+                (case.backward or case.source) if step.outgoing is False else (case.forward or case.target)
+            ):
+                conditions.remove(condition)
+                return wording.model_copy(
+                    update={"dated": None} | case.model_dump(exclude_none=True)
+                ), conditions
+        return wording, conditions
+
+    def _bare_age(self, place: Place) -> attributes.Bounds | None:
+        tests = list(attributes.merged(place.conditions))
+        if place.steps or place.at_least > 1 or place.choices or len(tests) != 1:
+            return None
+        age = tests[0]
+        return age if isinstance(age, attributes.Bounds) and attributes.is_age(age, self.schema) else None
+
+    def _reference(self, place: Place, earlier: Place, depth: int) -> str:
+        person = nouns.is_person(earlier.type, self.schema)
+        if earlier is place or (depth == 0 and earlier in self.tops):
+            return "themselves" if person else "itself"
+        if earlier in self.tags:
+            return self.tags[earlier]
+        if earlier not in self.tops:
+            return f"that same {self.names[earlier]}"
+        if depth == 1 and not person:
+            return "it"
+        return f"{'the first' if self._has_namesake(earlier) else 'that same'} {self.head_noun}"
+
+
+def _tag(position: int) -> str:
+    return "XYZ"[position] if position < 3 else f"X{position + 1}"
+
+
+def _length(step: Step) -> tuple[int, int]:
+    if step.back:
+        return 0, 0
+    places = [step.to, *step.to.below()]
+    return sum(len(place.steps) for place in places), sum(len(place.conditions) for place in places)
+
+
+def _each(gap: Gap) -> Gap:
+    first, _, rest = gap.before.partition(" ")
+    return Gap(f"{first} each {rest}" if first in ("who", "that") else f"each {gap.before}", gap.after)
+
+
+def _also(gap: Gap) -> Gap:
+    pronoun, verb, *rest = gap.before.split(" ")
+    middle = [verb, "also"] if verb in ("is", "are", "was", "were") else ["also", verb]
+    return Gap(" ".join([pronoun, *middle, *rest]), gap.after)
+
+
+def _with_edge_conditions(gap: Gap, noun: str, tail: str, phrases: list[str], asides: list[str]) -> str:
+    """An edge's conditions go at the end, or in brackets when the far end has clauses of its own."""
+    where = [f"where {english.listing(asides)}"] if asides else []
+    if tail:
+        aside = f" ({', '.join(phrases + where)})" if phrases or where else ""
+        return gap.around(f"{noun}{aside} {tail}")
+    return " ".join([gap.around(noun), *phrases, *(f"({text})" for text in where)])
+
+
+def _joined(clauses: Sequence[Clause], nested: bool) -> str:
+    """Join with "and", saying a shared "who", "that" or "with" only once."""
+    texts = [clause.text for clause in clauses]
+    starts = [text.partition(" ")[0] for text in texts]
+    if len(texts) > 1 and len(set(starts)) == 1 and starts[0] in ("who", "that", "with"):
+        rest = [text.partition(" ")[2] for text in texts]
+        if not nested:
+            return f"{starts[0]} {english.listing(rest)}"
+        both = "both " if starts[0] == "with" and len(rest) == 2 else ""
+        return f"{starts[0]} {both}{' and '.join(rest)}"
+    return " and ".join(texts) if nested else english.listing(texts)

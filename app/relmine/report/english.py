@@ -1,0 +1,135 @@
+"""Just enough English grammar to turn a schema's names into words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+PREPOSITIONS = frozenset(
+    [
+        "about",
+        "after",
+        "against",
+        "at",
+        "before",
+        "by",
+        "for",
+        "from",
+        "in",
+        "into",
+        "near",
+        "of",
+        "on",
+        "over",
+        "through",
+        "to",
+        "under",
+        "via",
+        "with",
+    ]
+)
+
+_PLURALS = {
+    "analysis": "analyses", "child": "children", "diagnosis": "diagnoses", "index": "indexes",
+    "leaf": "leaves", "life": "lives", "man": "men", "mouse": "mice", "news": "news", "person": "people",
+    "series": "series", "shelf": "shelves", "species": "species", "staff": "staff", "vertex": "vertices",
+    "woman": "women",
+}  # fmt: skip
+_SINGULARS = {many: one for one, many in _PLURALS.items()}
+_PLURALS_IN_IE = frozenset(["calories", "cookies", "movies", "ties"])
+_COUNTS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+
+
+class Gap(NamedTuple):
+    """A phrase with room for other words. Whatever fills it stays text, braces and all."""
+
+    before: str
+    after: str = ""
+
+    def around(self, text: str) -> str:
+        return f"{self.before}{text}{self.after}"
+
+
+def agree(template: str, many: bool) -> str:
+    """Choose the singular or the plural in each `{is|are}`."""
+    return re.sub(r"\{([^{}|]*)\|([^{}|]*)\}", r"\2" if many else r"\1", template)
+
+
+def gap(template: str, many: bool) -> Gap:
+    before, _, after = agree(template, many).partition("{}")
+    return Gap(before, after)
+
+
+def words(name: str) -> list[str]:
+    """The words of BankAccount, bank_account or BANK_ACCOUNT. An acronym among words keeps its capitals."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    found = [word for word in re.split(r"[\s_]+", spaced) if word]
+    return [word.lower() if name.isupper() or not word.isupper() else word for word in found]
+
+
+def is_code(name: str) -> bool:
+    """Whether a name such as 7, Cl or f12 is a symbol and not a word."""
+    return not re.search(r"[^\W\d_]{3}", name)
+
+
+def is_plural(word: str) -> bool:
+    if word in _SINGULARS:
+        return word not in _PLURALS
+    return len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is", "as", "ics"))
+
+
+def singular(noun: str) -> str:
+    start, space, last = noun.rpartition(" ")
+    if not is_plural(last):
+        return noun
+    if last in _SINGULARS:
+        last = _SINGULARS[last]
+    elif last.endswith("ies") and last not in _PLURALS_IN_IE:
+        last = last[:-3] + "y"
+    else:
+        last = re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", last)
+    return start + space + last
+
+
+def plural(noun: str, exceptions: Mapping[str, str]) -> str:
+    if noun in exceptions:
+        return exceptions[noun]
+    head, of, rest = noun.partition(" of ")
+    start, space, last = head.rpartition(" ")
+    if known := exceptions.get(last) or _PLURALS.get(last):
+        last = known
+    elif re.search(r"[^aeiou]y$", last):
+        last = last[:-1] + "ies"
+    else:
+        last += "es" if last.endswith(("s", "x", "z", "ch", "sh")) else "s"
+    return start + space + last + of + rest
+
+
+def indefinite(phrase: str) -> str:
+    """The phrase after "a" or "an", whichever its first sound takes."""
+    first = re.split(r"[\s-]", phrase.lstrip("\"'"))[0]
+    if first[:1].isdigit():
+        vowel = re.match(r"8|1[18](?!\d)", first) is not None
+    elif not re.search(r"[aeiouy]", first) and (len(first) <= 3 or first[1:2].isdigit()):
+        vowel = first[:1].upper() in tuple("AEFHILMNORSX")  # said letter by letter
+    else:
+        lower = first.lower()
+        vowel = bool(re.match(r"[aeiouàáâäèéêíîóôöúü]|hour|hon[eo]|heir", lower))
+        vowel = vowel and not re.match(r"u[bkrst][aeiou]|uni(?![dmn])|eu|onc?e\b", lower)
+    return f"{'an' if vowel else 'a'} {phrase}"
+
+
+def listing(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def count_word(count: int) -> str:
+    return _COUNTS[count] if count < len(_COUNTS) else number(count)
+
+
+def number(value: float, scale: int = 1) -> str:
+    """Every digit of a value, since a rounded threshold would be another condition."""
+    exact = (Decimal(repr(float(value) + 0.0)) * scale).normalize()
+    if exact and not 1e-6 <= abs(exact) < 1e15:
+        return f"{exact:e}"
+    return f"{exact:,f}" if abs(exact) >= 10_000 else f"{exact:f}"

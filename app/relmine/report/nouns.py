@@ -1,0 +1,124 @@
+"""What to call a node or an edge of some type."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from relmine.bags.schema import AttributeWording, EdgeWording, NodeWording, Schema
+from relmine.report import english
+from relmine.structures import Condition
+
+_PEOPLE = frozenset(
+    [
+        "actor",
+        "actress",
+        "agent",
+        "applicant",
+        "artist",
+        "author",
+        "borrower",
+        "buyer",
+        "child",
+        "client",
+        "colleague",
+        "customer",
+        "director",
+        "doctor",
+        "driver",
+        "employee",
+        "friend",
+        "guest",
+        "manager",
+        "member",
+        "nurse",
+        "officer",
+        "owner",
+        "parent",
+        "passenger",
+        "patient",
+        "person",
+        "physician",
+        "player",
+        "producer",
+        "researcher",
+        "reviewer",
+        "seller",
+        "shopper",
+        "student",
+        "subscriber",
+        "teacher",
+        "user",
+        "visitor",
+        "worker",
+        "writer",
+    ]
+)
+
+
+def node_wording(node_type: str, schema: Schema) -> NodeWording:
+    return schema.wording.nodes.get(node_type) or NodeWording()
+
+
+def edge_wording(edge_type: str, schema: Schema) -> EdgeWording:
+    return schema.wording.edges.get(edge_type) or EdgeWording()
+
+
+def node_label(node_type: str, schema: Schema) -> str | None:
+    """The word before the general noun, as C is in "C atom", for a type that has no noun of its own."""
+    own = node_wording(node_type, schema)
+    if own.noun or own.label:
+        return None if own.noun else own.label
+    symbol = english.is_code(node_type) or (node_type.isupper() and len(node_type) <= 3)
+    return _code(node_type) if symbol else None
+
+
+def node_noun(node_type: str, schema: Schema) -> str:
+    if noun := node_wording(node_type, schema).noun:
+        return noun
+    if (label := node_label(node_type, schema)) is not None:
+        return f"{label} {schema.wording.node}".strip()
+    return english.singular(" ".join(english.words(node_type.replace(":", " "))))
+
+
+def edge_label(edge_type: str, schema: Schema) -> str:
+    return edge_wording(edge_type, schema).label or _code(edge_type)
+
+
+def edge_noun(edge_type: str, schema: Schema) -> str:
+    return f"{edge_label(edge_type, schema)} {schema.wording.edge}".strip()
+
+
+def is_person(node_type: str, schema: Schema) -> bool:
+    given = node_wording(node_type, schema).person
+    return node_noun(node_type, schema).split()[-1] in _PEOPLE if given is None else given
+
+
+def _code(name: str) -> str:
+    return f"type-{name}" if re.fullmatch(r"-?[\d.]+", name) else name
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A text value that may have a noun or an adjective of its own."""
+
+    value: str
+    wording: AttributeWording
+
+
+def name_by_traits(noun: str, traits: Sequence[Trait], keep_noun: bool) -> tuple[str, list[bool]]:
+    """A noun that says as many of the traits as it can, and which of them it says."""
+    named = [trait for trait in traits if trait.value in trait.wording.nouns and not keep_noun]
+    chosen = min(named, key=lambda trait: list(trait.wording.nouns).index(trait.value), default=None)
+    adjectives = sorted(
+        (list(trait.wording.adjectives).index(trait.value), trait.wording.adjectives[trait.value])
+        for trait in traits
+        if trait != chosen and trait.value in trait.wording.adjectives
+    )
+    noun = chosen.wording.nouns[chosen.value] if chosen else noun
+    said = [trait == chosen or trait.value in trait.wording.adjectives for trait in traits]
+    return " ".join([*dict.fromkeys(word for _, word in adjectives), noun]), said
+
+
+def trait_of(condition: Condition, node_type: str, schema: Schema) -> Trait | None:
+    wording = node_wording(node_type, schema).attributes.get(condition.attribute)
+    return Trait(condition.value, wording) if wording and isinstance(condition.value, str) else None
