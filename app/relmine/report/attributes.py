@@ -5,30 +5,12 @@ from dataclasses import dataclass
 
 from relmine.bags.schema import AttributeWording, Schema
 from relmine.report import english
+from relmine.report.lexicon import CURRENCIES, UNITS
 from relmine.structures import Condition
 
 AGE = "age"
 RECORD_ATTRIBUTES = ("record_hits", "record_total", "record_rate")
 
-_UNITS = frozenset(
-    [
-        "seconds",
-        "minutes",
-        "hours",
-        "days",
-        "weeks",
-        "months",
-        "years",
-        "percent",
-        "kg",
-        "km",
-        "cm",
-        "mm",
-        "ms",
-        "bytes",
-    ]
-)
-_CURRENCIES = frozenset(["usd", "eur", "gbp"])
 _COUNT_WORDS = frozenset(["count", "n", "num", "number", "of"])
 
 
@@ -184,9 +166,9 @@ def _numeric_phrase(bounds: Bounds, unit: str | None) -> str:
         return f"{name} of {bounds.amount(unit or '')}"
     if unit is None:
         things = [word for word in found if word not in _COUNT_WORDS]
-        if len(found) > 1 and found[-1].lower() in _UNITS | _CURRENCIES:
+        if len(found) > 1 and found[-1].lower() in UNITS | CURRENCIES:
             last = found.pop().lower()
-            name, unit = " ".join(found), last.upper() if last in _CURRENCIES else last
+            name, unit = " ".join(found), last.upper() if last in CURRENCIES else last
         elif things and ({found[0], found[-1]} & (_COUNT_WORDS - {"of"})) and found[-1] != "number":
             return bounds.quantity(english.plural(english.singular(" ".join(things)), {}))
         elif english.is_plural(found[-1]):

@@ -5,38 +5,9 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-PREPOSITIONS = frozenset(
-    [
-        "about",
-        "after",
-        "against",
-        "at",
-        "before",
-        "by",
-        "for",
-        "from",
-        "in",
-        "into",
-        "near",
-        "of",
-        "on",
-        "over",
-        "through",
-        "to",
-        "under",
-        "via",
-        "with",
-    ]
-)
+from relmine.report.lexicon import PLURALS
 
-_PLURALS = {
-    "analysis": "analyses", "child": "children", "diagnosis": "diagnoses", "index": "indexes",
-    "leaf": "leaves", "life": "lives", "man": "men", "mouse": "mice", "news": "news", "person": "people",
-    "series": "series", "shelf": "shelves", "species": "species", "staff": "staff", "vertex": "vertices",
-    "woman": "women",
-}  # fmt: skip
-_SINGULARS = {many: one for one, many in _PLURALS.items()}
-_PLURALS_IN_IE = frozenset(["calories", "cookies", "movies", "ties"])
+_SINGULARS = {many: one for one, many in PLURALS.items()}
 _COUNTS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
@@ -74,7 +45,7 @@ def is_code(name: str) -> bool:
 
 def is_plural(word: str) -> bool:
     if word in _SINGULARS:
-        return word not in _PLURALS
+        return word not in PLURALS
     return len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is", "as", "ics"))
 
 
@@ -84,7 +55,7 @@ def singular(noun: str) -> str:
         return noun
     if last in _SINGULARS:
         last = _SINGULARS[last]
-    elif last.endswith("ies") and last not in _PLURALS_IN_IE:
+    elif last.endswith("ies") and len(last) > 4:
         last = last[:-3] + "y"
     else:
         last = re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", last)
@@ -96,7 +67,7 @@ def plural(noun: str, exceptions: Mapping[str, str]) -> str:
         return exceptions[noun]
     head, of, rest = noun.partition(" of ")
     start, space, last = head.rpartition(" ")
-    if known := exceptions.get(last) or _PLURALS.get(last):
+    if known := exceptions.get(last) or PLURALS.get(last):
         last = known
     elif re.search(r"[^aeiou]y$", last):
         last = last[:-1] + "ies"

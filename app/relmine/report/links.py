@@ -5,83 +5,12 @@ from dataclasses import dataclass
 
 from relmine.bags.schema import Schema
 from relmine.report import english
-from relmine.report.english import PREPOSITIONS, Gap
+from relmine.report.english import Gap
+from relmine.report.lexicon import INTRANSITIVE_VERBS, IRREGULAR_VERBS, PREDICATES, PREPOSITIONS
 from relmine.report.nouns import edge_noun
 
-# Present, past and participle.
-_IRREGULAR = [
-    tuple(forms.split("/"))
-    for forms in [
-        "buy/bought/bought",
-        "build/built/built",
-        "drive/drove/driven",
-        "give/gave/given",
-        "go/went/gone",
-        "hold/held/held",
-        "know/knew/known",
-        "lead/led/led",
-        "leave/left/left",
-        "lend/lent/lent",
-        "lose/lost/lost",
-        "make/made/made",
-        "meet/met/met",
-        "pay/paid/paid",
-        "read/read/read",
-        "run/ran/run",
-        "see/saw/seen",
-        "sell/sold/sold",
-        "send/sent/sent",
-        "speak/spoke/spoken",
-        "spend/spent/spent",
-        "take/took/taken",
-        "teach/taught/taught",
-        "win/won/won",
-        "write/wrote/written",
-        "bear/bore/born",
-    ]
-]
-_FORMS = {form: forms for forms in _IRREGULAR for form in forms[1:]}
-_BY_PRESENT = {forms[0]: forms for forms in _IRREGULAR}
-# With a preposition these are active ("acted in"), where most verbs are passive ("located in").
-_INTRANSITIVE = frozenset(
-    [
-        "acted",
-        "appeared",
-        "applied",
-        "arrived",
-        "belonged",
-        "clicked",
-        "collaborated",
-        "commented",
-        "competed",
-        "complained",
-        "contributed",
-        "enrolled",
-        "graduated",
-        "interacted",
-        "invested",
-        "listened",
-        "lived",
-        "logged",
-        "moved",
-        "occurred",
-        "participated",
-        "performed",
-        "played",
-        "replied",
-        "responded",
-        "signed",
-        "starred",
-        "stayed",
-        "studied",
-        "subscribed",
-        "talked",
-        "traveled",
-        "travelled",
-        "voted",
-        "worked",
-    ]
-)
+_FORMS = {form: forms for forms in IRREGULAR_VERBS for form in forms[1:]}
+_BY_PRESENT = {forms[0]: forms for forms in IRREGULAR_VERBS}
 
 
 @dataclass(frozen=True)
@@ -133,22 +62,20 @@ def _readings(name: list[str], near: End, far: End, target: End) -> tuple[Gap, G
         past, participle = _verb(first)
         return Gap(f"{who} {past} "), Gap(f"{participle} by ")
     if _is_past(first) and last in PREPOSITIONS:
-        if not copula and (first in _INTRANSITIVE or _verb(first)[1] != first):
+        if not copula and (first in INTRANSITIVE_VERBS or _verb(first)[1] != first):
             return Gap(f"{who} {text} "), Gap(f"{last} {whom} ", f" {middle}")
         return Gap(f"{text} "), Gap(f"{last} {whom} ", f" {far_is} {middle}")
-    if last in PREPOSITIONS and (copula or last == "of" or first in ("friends", "similar", "adjacent")):
+    if last in PREPOSITIONS and (copula or last == "of" or first in PREDICATES):
         ones, others = (_complement(middle, last, end) for end in (near, far))
         return Gap(f"{who} {near_is} {ones} {last} "), Gap(f"{last} {whom} ", f" {far_is} {others}")
     if english.is_plural(first) and (len(name) == 1 or last in PREPOSITIONS) and first != "friends":
         stem = english.singular(first)
         forward = f"{who} {' '.join([stem if near.many else first, *name[1:]])} "
         if len(name) == 1:
-            return Gap(forward), Gap(
-                f"{_participle(stem)} {'in' if stem in ('contain', 'include') else 'by'} "
-            )
-        return Gap(forward), Gap(
-            f"{last} {whom} ", f" {' '.join([stem if far.many else first, *name[1:-1]])}"
-        )
+            by = "in" if stem in ("contain", "include") else "by"
+            return Gap(forward), Gap(f"{_participle(stem)} {by} ")
+        verb = " ".join([stem if far.many else first, *name[1:-1]])
+        return Gap(forward), Gap(f"{last} {whom} ", f" {verb}")
     return None
 
 

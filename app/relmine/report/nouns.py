@@ -6,53 +6,8 @@ from dataclasses import dataclass
 
 from relmine.bags.schema import AttributeWording, EdgeWording, NodeWording, Schema
 from relmine.report import english
+from relmine.report.lexicon import PEOPLE
 from relmine.structures import Condition
-
-_PEOPLE = frozenset(
-    [
-        "actor",
-        "actress",
-        "agent",
-        "applicant",
-        "artist",
-        "author",
-        "borrower",
-        "buyer",
-        "child",
-        "client",
-        "colleague",
-        "customer",
-        "director",
-        "doctor",
-        "driver",
-        "employee",
-        "friend",
-        "guest",
-        "manager",
-        "member",
-        "nurse",
-        "officer",
-        "owner",
-        "parent",
-        "passenger",
-        "patient",
-        "person",
-        "physician",
-        "player",
-        "producer",
-        "researcher",
-        "reviewer",
-        "seller",
-        "shopper",
-        "student",
-        "subscriber",
-        "teacher",
-        "user",
-        "visitor",
-        "worker",
-        "writer",
-    ]
-)
 
 
 def node_wording(node_type: str, schema: Schema) -> NodeWording:
@@ -90,7 +45,7 @@ def edge_noun(edge_type: str, schema: Schema) -> str:
 
 def is_person(node_type: str, schema: Schema) -> bool:
     given = node_wording(node_type, schema).person
-    return node_noun(node_type, schema).split()[-1] in _PEOPLE if given is None else given
+    return node_noun(node_type, schema).split()[-1] in PEOPLE if given is None else given
 
 
 def _code(name: str) -> str:

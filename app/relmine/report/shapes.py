@@ -198,7 +198,8 @@ class _Teller:
                 yield f"{self._cite(number)} is one {' and '.join(phrases)}"
         if self.part.counted is not None and is_counted(self.part):
             anchor, counted = self._cite(self.part.anchor), self._cite(self.part.counted)
-            yield f"there are at least {english.number(self.part.at_least)} choices of {counted} with {anchor} fixed"
+            count = english.number(self.part.at_least)
+            yield f"there are at least {count} choices of {counted} with {anchor} fixed"
 
     def _plural(self, noun: str) -> str:
         return english.plural(noun, self.schema.wording.plurals)
