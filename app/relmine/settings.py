@@ -7,6 +7,8 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+_JAVA_SIZE = r"^\d+[mgMG]$"
+
 
 class Settings(BaseSettings):
     """Read from the environment: `home` is `RELMINE_HOME`, and Neo4j's settings keep their usual names."""
@@ -23,6 +25,11 @@ class Settings(BaseSettings):
         description="The folder for Neo4j's jars and downloads, shared by every home.",
     )
     maven_mirror: str | None = Field(None, description="A Maven repository to fetch Neo4j's jars from.")
+    download_mirror: str | None = Field(
+        None, description="A base URL that serves a mapping's files by name, in place of their own URLs."
+    )
+    neo4j_heap: str = Field("1g", pattern=_JAVA_SIZE, description="The heap of the managed Neo4j.")
+    neo4j_page_cache: str = Field("512m", pattern=_JAVA_SIZE, description="Its page cache.")
     api_key: SecretStr | None = Field(None, description="The key that REST clients send as a bearer token.")
     database_url: SecretStr | None = Field(
         None, description="A PostgreSQL URL for jobs, schedules and uploads. By default, SQLite in the home."
