@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from relmine.structures import Condition, Part, PartEdge
+from relmine.bags.schema import Schema
+from relmine.report.nouns import node_wording
+from relmine.structures import Condition, Part, PartEdge, Structure
+
+
+class Headed(NamedTuple):
+    part: Part
+    head: int  # the node that its sentence is about
 
 
 @dataclass(eq=False)
@@ -63,6 +71,33 @@ def is_counted(part: Part) -> bool:
     return part.counted is not None and part.at_least > 1
 
 
+def figures(structure: Structure, schema: Schema) -> list[list[Headed]]:
+    """The parts, grouped where they hang from one object: a root, or the only node of its type."""
+    groups: dict[object, list[Headed]] = {}
+    for position, part in enumerate(structure):
+        head = _head(part, schema)
+        head_type = part.nodes[head].type
+        shared = part.rooted or node_wording(head_type, schema).unique
+        groups.setdefault((head_type, part.rooted) if shared else position, []).append(Headed(part, head))
+    return list(groups.values())
+
+
+def _head(part: Part, schema: Schema) -> int:
+    if part.rooted:
+        return 0
+    if is_counted(part):
+        return part.anchor
+    return min(
+        range(len(part.nodes)),
+        key=lambda node: (
+            not node_wording(part.nodes[node].type, schema).unique,
+            max(distances(part, node).values()),
+            -len(neighbours(part, node)),
+            -sum(edge.source == node for edge in part.edges) if part.directed else 0,
+        ),
+    )
+
+
 def outline(part: Part, head: int) -> Place:
     """Walk depth first, so that every edge outside the tree leads back to a node already told."""
     places: dict[int, Place] = {}
@@ -93,7 +128,7 @@ def _mark_count(top: Place, counted: Place, at_least: int) -> None:
     twins = [
         place
         for place in top.below()
-        if _may_coincide(place, counted) and place not in (counted, *between, *counted.below())
+        if place.type == counted.type and place not in (counted, *between, *counted.below())
     ]
     if twins or any(place in top.returns() for place in (counted, *between)):
         counted.choices = at_least
@@ -101,10 +136,6 @@ def _mark_count(top: Place, counted: Place, at_least: int) -> None:
     counted.at_least, counted.counted = at_least, True
     for place in between:
         place.spread = True
-
-
-def _may_coincide(one: Place, other: Place) -> bool:
-    return one.type == other.type
 
 
 def _group_leaves(place: Place) -> None:

@@ -1,0 +1,231 @@
+"""A picture of a structure."""
+
+import math
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from relmine.bags.schema import AttributeWording, Schema
+from relmine.report import attributes, english, nouns
+from relmine.report.layout import Box, Line, Point, arrange
+from relmine.report.markup import element
+from relmine.report.outline import Headed, distances, figures, is_counted
+from relmine.report.sentences import describe
+from relmine.report.shapes import is_shape, node_numbers
+from relmine.structures import Condition, Part, PartEdge, Structure
+
+_INK, _MUTED, _ACCENT, _PAPER = "#1c2430", "#566273", "#1f5fbf", "#ffffff"
+_FILLS = ("#e3edfb", "#fdeed7", "#e0f2e6", "#f4e4f3", "#fbe3e1", "#e0f1f4", "#eeeedd", "#e9e7fa")
+_FONT, _SMALL, _LEADING = 13, 11, 15
+_MARGIN, _GAP = 14, 36
+_LONGEST_LINE = 26
+
+
+@dataclass
+class _Node:
+    type: str
+    conditions: tuple[Condition, ...]
+    held: bool  # the root, or the anchor of a count
+    at_least: int
+    number: int | None
+
+
+def structure_svg(structure: Structure, schema: Schema) -> str:
+    """A whole SVG document, which is also fit to stand inside HTML: it has no ids, styles or scripts."""
+    types = sorted({node.type for part in structure for node in part.nodes})
+    fills = {name: _FILLS[position % len(_FILLS)] for position, name in enumerate(types)}
+    drawn = [_figure(figure, schema, fills) for figure in figures(structure, schema)]
+    height = max((size[1] for _, size in drawn), default=0) + 2 * _MARGIN
+    shapes, x = [], float(_MARGIN)
+    for position, (content, (width, own_height)) in enumerate(drawn):
+        if position:
+            shapes.append(_text("+", (x + _GAP / 2, height / 2), 18, _MUTED))
+            x += _GAP
+        shapes.append(element("g", *content, transform=f"translate({x:.1f} {(height - own_height) / 2:.1f})"))
+        x += width
+    width, height = math.ceil(x + _MARGIN), math.ceil(height)
+    picture = element(
+        "svg",
+        element("title", describe(structure, schema)),
+        element("rect", width=width, height=height, rx=6, fill=_PAPER),
+        *shapes,
+        xmlns="http://www.w3.org/2000/svg",
+        role="img",
+        width=width,
+        height=height,
+        viewBox=f"0 0 {width} {height}",
+        font_family="system-ui, sans-serif",
+        text_anchor="middle",
+    )
+    return str(picture)
+
+
+def _figure(figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str]) -> tuple[list[Markup], Point]:
+    nodes, edges = _joined(figure)
+    first = figure[0].part
+    node_texts = [_node_lines(node, schema) for node in nodes]
+    edge_texts = [_edge_lines(edge, schema) for edge, _ in edges]
+    # Symbols, as of atoms, are drawn as balls and sticks.
+    balls = not first.rooted and all(len(lines) == 1 and len(lines[0]) <= 3 for lines in node_texts)
+    balls = balls and not first.directed and not any(edge.conditions for edge, _ in edges)
+    boxes = [Box(28, 28, round=True) if balls else _box(lines, _FONT, 20, 12) for lines in node_texts]
+    lines = [
+        Line(
+            *((edge.source, edge.target) if downward else (edge.target, edge.source)),
+            arrow_at=(-1 if downward else 0) if first.directed else None,
+            label=_box(texts, _SMALL, 0, 0) if texts else None,
+        )
+        for (edge, downward), texts in zip(edges, edge_texts, strict=True)
+    ]
+    size = arrange(boxes, lines, layered=not balls)
+    shapes = [shape for line in lines for shape in _draw_line(line)]
+    for line, texts in zip(lines, edge_texts, strict=True):
+        if line.label:
+            shapes += _draw_lines(texts, line.label, _SMALL - balls * 2, _MUTED, halo=True)
+    for node, box, texts in zip(nodes, boxes, node_texts, strict=True):
+        shapes += _draw_node(node, box, texts, fills[node.type])
+    return shapes, size
+
+
+def _joined(figure: Sequence[Headed]) -> tuple[list[_Node], list[tuple[PartEdge, bool]]]:
+    """The parts with one head between them. Each edge says whether it points away from the head."""
+    nodes: list[_Node] = []
+    edges = []
+    for part, head in figure:
+        numbers = node_numbers(part) if len(figure) == 1 and is_shape(part) else {}
+        depths = distances(part, head)
+        places = {}
+        for node in depths:
+            if node == head and nodes:
+                places[node] = 0
+                nodes[0].conditions += part.nodes[node].conditions
+            else:
+                places[node] = len(nodes)
+                nodes.append(_node(part, node, numbers.get(node)))
+        edges += [
+            (
+                PartEdge(places[edge.source], places[edge.target], edge.type, edge.conditions),
+                depths[edge.source] <= depths[edge.target],
+            )
+            for edge in part.edges
+        ]
+    return nodes, edges
+
+
+def _node(part: Part, node: int, number: int | None) -> _Node:
+    held = node == part.anchor and (part.rooted or is_counted(part))
+    at_least = part.at_least if node == part.counted else 1
+    return _Node(part.nodes[node].type, part.nodes[node].conditions, held, at_least, number)
+
+
+def _node_lines(node: _Node, schema: Schema) -> list[str]:
+    label = nouns.node_label(node.type, schema)
+    title = nouns.node_noun(node.type, schema) if label is None else label.removeprefix("type-")
+    wording = nouns.node_wording(node.type, schema).attributes
+    conditions = _condition_lines(node.conditions, wording, schema, schema.kinds.get(node.type))
+    return [textwrap.fill(title, _LONGEST_LINE, max_lines=1, placeholder="…"), *conditions]
+
+
+def _edge_lines(edge: PartEdge, schema: Schema) -> list[str]:
+    own = nouns.edge_wording(edge.type, schema)
+    name = own.label or attributes.attribute_name(edge.type)
+    return [*_wrapped(name), *_condition_lines(edge.conditions, own.attributes, schema, None)]
+
+
+def _condition_lines(
+    conditions: Iterable[Condition], wording: Mapping[str, AttributeWording], schema: Schema, kind: str | None
+) -> Iterator[str]:
+    for test in attributes.merged(conditions):
+        name = attributes.attribute_name(test.attribute)
+        if isinstance(test, Condition):
+            yield from _wrapped(f"{test.value}" if test.attribute == kind else f"{name} = {test.value}")
+            continue
+        unit = wording.get(test.attribute, AttributeWording()).unit or ""
+        if attributes.is_age(test, schema):
+            unit = english.plural(english.singular(schema.age_unit or ""), {})
+        unit, scale = ("%", 100) if test.attribute == "record_rate" else (unit, 1)
+        if test.low is not None and test.high is not None and test.low != test.high:
+            yield from _wrapped(f"{name} {test.amount(unit, scale)}")
+        else:
+            sign = "≤" if test.low is None else "≥" if test.high is None else "="
+            yield from _wrapped(f"{name} {sign} {test.bare(unit, scale)}")
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, _LONGEST_LINE, max_lines=3, placeholder="…")
+
+
+def _box(lines: Sequence[str], size: int, side: int, above: int) -> Box:
+    widths = [_width(line) * (_SMALL if position else size) for position, line in enumerate(lines)]
+    return Box(max(*widths, 24) + side, len(lines) * _LEADING + above)
+
+
+def _width(text: str) -> float:
+    """In ems, and generous, since the reader's browser chooses the font."""
+    return sum(
+        1.05 if unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw%"
+        else 0.36 if letter in " fijlrt.,:'"
+        else 0.76 if letter.isupper() or letter in "≤≥=<>"
+        else 0.66
+        for letter in text
+    )  # fmt: skip
+
+
+def _draw_line(line: Line) -> Iterator[Markup]:
+    first, *rest = (f"{x:.1f} {y:.1f}" for x, y in line.curve)
+    yield element("path", d=f"M{first}C{' '.join(rest)}", fill="none", stroke=_MUTED, stroke_width=1.3)
+    if line.tip and line.arrow_at is not None:
+        (x, y), (tip_x, tip_y) = line.curve[line.arrow_at], line.tip
+        across, along = (y - tip_y) * 0.45, (tip_x - x) * 0.45
+        corners = [line.tip, (x + across, y + along), (x - across, y - along)]
+        yield element("polygon", points=" ".join(f"{a:.1f},{b:.1f}" for a, b in corners), fill=_MUTED)
+
+
+def _draw_node(node: _Node, box: Box, lines: Sequence[str], fill: str) -> Iterator[Markup]:
+    left, top = box.centre[0] - box.width / 2, box.centre[1] - box.height / 2
+    # A counted node is a stack of cards.
+    for shift in (4, 2, 0) if node.at_least > 1 else (0,):
+        yield element(
+            "rect",
+            x=left + shift,
+            y=top + shift,
+            width=box.width,
+            height=box.height,
+            rx=box.width / 2 if box.round else 6,
+            fill=fill,
+            stroke=_INK if node.held else _MUTED,
+            stroke_width=2 if node.held else 1,
+        )
+    yield from _draw_lines(lines, box, _FONT, _INK, halo=False)
+    if node.number is not None:
+        yield _text(str(node.number), (left - 1, top + 1), 9, _ACCENT, halo=True)
+    if node.at_least > 1:
+        count = f"≥ {english.number(node.at_least)}"
+        width, x = _width(count) * _SMALL + 6, left + box.width - 4
+        yield element("rect", x=x - width / 2, y=top - 10, width=width, height=16, rx=8, fill=_ACCENT)
+        yield _text(count, (x, top - 2), _SMALL, _PAPER, bold=True)
+
+
+def _draw_lines(lines: Sequence[str], box: Box, size: int, colour: str, halo: bool) -> Iterator[Markup]:
+    x, y = box.centre
+    for position, line in enumerate(lines):
+        at = x, y + (position - (len(lines) - 1) / 2) * _LEADING
+        yield _text(line, at, _SMALL if position else size, colour, halo, bold=not (position or halo))
+
+
+def _text(text: str, at: Point, size: int, colour: str, halo: bool = False, bold: bool = False) -> Markup:
+    outline = {"stroke": _PAPER, "stroke_width": 3, "paint_order": "stroke"} if halo else {}
+    weight = 600 if bold else None
+    return element(
+        "text",
+        text,
+        x=at[0],
+        y=at[1] + size * 0.35,
+        font_size=size,
+        font_weight=weight,
+        fill=colour,
+        **outline,
+    )
