@@ -1,0 +1,1 @@
+"""Neo4j: connecting to a server, and running one of our own."""

@@ -1,0 +1,226 @@
+"""The Neo4j that relmine runs for a home when no `NEO4J_URI` is set.
+
+It runs while some process holds a lease on it, or from `relmine db start` to `relmine db stop`. A process
+takes its lease on first use and keeps it until it exits. The last one out stops the server.
+"""
+
+import atexit
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from relmine.db.home import ServerHome, java_command, write_whole
+from relmine.db.jars import server_jars
+from relmine.db.locks import exclusive
+from relmine.errors import InputError, UnavailableError
+from relmine.progress import Progress
+from relmine.settings import Settings
+
+USER = "neo4j"
+_START_SECONDS = 600
+
+# By process id as well, since a forked child must take a lease of its own.
+_leases: dict[tuple[int, Path], BaseFileLock] = {}
+
+
+@dataclass(frozen=True)
+class Login:
+    uri: str
+    user: str
+    password: str | None = field(repr=False)
+
+
+class ManagedServer:
+    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
+        self.settings = settings
+        self.progress = progress or Progress()
+        self.home = ServerHome(settings.home.resolve() / "neo4j")
+
+    def login(self) -> Login | None:
+        """How to reach the server, if it is up."""
+        if not self.home.ready_file.exists() or self.home.process() is None:
+            return None
+        return self._login()
+
+    def start(self) -> Login:
+        """Start the server if need be. It stays up at least until this process releases it or exits."""
+        held_before = (os.getpid(), self.home.folder) in _leases
+        if held_before and (login := self.login()):
+            return login
+        with self.locked():
+            return self.login() or self._launch()
+
+    def pin(self) -> Login:
+        """Start the server, and keep it up after this process has gone."""
+        login = self.start()
+        self.home.pin.touch()
+        return login
+
+    def stop(self) -> None:
+        if self.home.folder.exists():
+            with exclusive(self.home.lock, self.progress, "waiting for Neo4j"):
+                self.home.pin.unlink(missing_ok=True)
+                self.home.stop()
+
+    def lease(self) -> None:
+        """Keep the server from stopping while this process lives. It does not start the server."""
+        key = (os.getpid(), self.home.folder)
+        if key in _leases:
+            return
+        try:
+            self.home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self.home.leases / f"{secrets.token_hex(8)}.lock", thread_local=False)
+            lock.acquire()
+        except OSError as error:
+            raise InputError(f"Cannot write in RELMINE_HOME, {self.settings.home}: {error.strerror}.") from None
+        if _leases.setdefault(key, lock) is lock:
+            atexit.register(self.release)
+        else:
+            lock.release()
+
+    def release(self) -> None:
+        """Give up this process's lease, and stop the server if it was the last one."""
+        lock = _leases.pop((os.getpid(), self.home.folder), None)
+        if lock is None:
+            return
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+        if self.home.folder.exists() and not self.home.is_wanted():
+            # If someone else is busy with the server, it is theirs or the watchdog's to stop.
+            with suppress(Timeout), FileLock(self.home.lock, timeout=10):
+                if not self.home.is_wanted():
+                    self.home.stop()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Nobody else starts or stops the server meanwhile."""
+        self.lease()
+        with exclusive(self.home.lock, self.progress, "waiting for Neo4j"):
+            yield
+
+    def admin(self, *arguments: str, home: ServerHome | None = None) -> None:
+        """Run `neo4j-admin`."""
+        home = home or self.home
+        jars = server_jars(self.settings, self.progress)
+        command = java_command(jars, self.settings.neo4j_heap, "org.neo4j.cli.AdminTool", *arguments)
+        log = home.folder / "admin.log"
+        with log.open("wb") as output:
+            tool = subprocess.Popen(
+                command,
+                cwd=home.folder,
+                env=home.java_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        try:
+            while tool.poll() is None:
+                self.progress.check()
+                time.sleep(0.02)
+        finally:
+            tool.kill()
+            tool.wait()
+        if tool.returncode:
+            raise UnavailableError(f"neo4j-admin {' '.join(arguments[:2])} failed: {_cause(log)}")
+
+    def _login(self) -> Login:
+        port = int(self.home.port_file.read_text())
+        return Login(f"bolt://127.0.0.1:{port}", USER, self.home.password_file.read_text())
+
+    def _launch(self) -> Login:
+        home = self.home
+        jars = server_jars(self.settings, self.progress)
+        self.progress.report("starting Neo4j")
+        home.stop()  # A server whose starter died before it was ready.
+        try:
+            port = _free_port(int(home.port_file.read_text()) if home.port_file.exists() else 0)
+            write_whole(home.port_file, str(port))
+            home.configure(port, self.settings.neo4j_page_cache)
+            if not home.password_file.exists():
+                self._create_password()
+            command = java_command(
+                jars,
+                self.settings.neo4j_heap,
+                "org.neo4j.server.CommunityEntryPoint",
+                f"--config-dir={home.folder / 'conf'}",
+                "--console-mode",
+            )
+            with home.log.open("wb") as log:
+                # A session of its own, so that Ctrl-C in one user's terminal does not end it for the others.
+                watchdog = subprocess.Popen(
+                    [sys.executable, "-m", "relmine.db.watchdog", str(home.folder), *command],
+                    cwd=home.folder,
+                    env=home.java_environment(),
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise UnavailableError(f"Could not start Neo4j in {home.folder}: {error.strerror}.") from None
+        threading.Thread(target=watchdog.wait, daemon=True).start()
+        login = self._login()
+        try:
+            self._wait_until_ready(login, watchdog)
+        except BaseException:
+            watchdog.terminate()
+            raise
+        home.ready_file.touch()
+        return login
+
+    def _create_password(self) -> None:
+        if (self.home.folder / "data" / "databases" / "system").exists():
+            raise InputError(
+                f"{self.home.password_file} is missing. Restore it, or delete {self.home.folder} and load again."
+            )
+        draft = self.home.folder / "first-password"
+        write_whole(draft, secrets.token_hex(16))
+        # `@FILE` keeps the password out of the list of processes.
+        self.admin("dbms", "set-initial-password", f"@{draft.name}")
+        draft.replace(self.home.password_file)
+
+    def _wait_until_ready(self, login: Login, watchdog: subprocess.Popen[bytes]) -> None:
+        import neo4j
+
+        deadline = time.monotonic() + _START_SECONDS
+        # The server logs this once its databases have started, or have failed to.
+        while b" Started." not in self.home.log.read_bytes():
+            self.progress.check()
+            if watchdog.returncode is not None or time.monotonic() > deadline:
+                raise UnavailableError(f"Neo4j did not start: {_cause(self.home.log)}")
+            time.sleep(0.05)
+        try:
+            auth = (login.user, login.password)
+            with neo4j.GraphDatabase.driver(login.uri, auth=auth, telemetry_disabled=True) as driver:
+                driver.verify_connectivity()
+        except (neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError) as error:
+            raise UnavailableError(f"Neo4j started but does not answer: {error} See {self.home.log}.") from None
+
+
+def _free_port(preferred: int) -> int:
+    """The last port if it is still free, so that the address which users noted stays right."""
+    with socket.socket() as probe:
+        if os.name == "posix":  # Old connections may linger on it. On Windows this option would steal a port.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", preferred))
+        except OSError:
+            probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _cause(log: Path) -> str:
+    """The root cause in a Java log, else its last line."""
+    lines = [line for line in log.read_text(errors="replace").splitlines() if line and not line[0].isspace()]
+    causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
+    return f"{(causes or lines or ['it gave no reason'])[-1][:500]} (see {log})"

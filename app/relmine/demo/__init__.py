@@ -1,0 +1,1 @@
+"""The first run: a generated movie world with planted structures."""

@@ -1,0 +1,1 @@
+"""From tables to a graph, as a mapping describes it."""
