@@ -15,7 +15,10 @@ WORLD_SEED = 0
 def pytest_configure():
     """A developer's own settings must never point a test at their data."""
     for name in list(os.environ):
-        if name.startswith(("NEO4J_", "RELMINE_")) and name not in ("RELMINE_CACHE_DIR", "RELMINE_MAVEN_MIRROR"):
+        if name.startswith(("NEO4J_", "RELMINE_")) and name not in (
+            "RELMINE_CACHE_DIR",
+            "RELMINE_MAVEN_MIRROR",
+        ):
             del os.environ[name]
 
 

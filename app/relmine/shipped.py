@@ -1,4 +1,4 @@
-"""Where the folders that ship with relmine are: inside the package in a wheel, beside `app/` in a checkout."""
+"""Where the shipped folders are: inside the package in a wheel, beside `app/` in a checkout."""
 
 from pathlib import Path
 

@@ -33,7 +33,9 @@ def stop() -> None:
 
 
 @commands.command()
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the password.")] = False) -> None:
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the password.")] = False,
+) -> None:
     """Say whether it is running, and where."""
     from relmine.db.managed import USER, ManagedServer
     from relmine.settings import Settings

@@ -10,13 +10,16 @@ from relmine.contract.base import Model, Notice
 class LoadRequest(Model):
     kind: Literal["load"] = "load"
     source: str = Field(
-        "imdb", min_length=1, max_length=1000, description="A built-in mapping, or the path of a `.toml` file."
+        "imdb",
+        min_length=1,
+        max_length=1000,
+        description="A built-in mapping, or the path of a `.toml` file.",
     )
     folder: str | None = Field(
         None,
         max_length=1000,
-        description="The folder that holds the tables. Without it they are downloaded, or read from beside the "
-        "mapping file.",
+        description="The folder that holds the tables. Without it they are downloaded, or read from beside "
+        "the mapping file.",
     )
     allow_shrink: bool = Field(
         False, description="Go ahead even if the load would remove most of a kind of node or relationship."
@@ -49,7 +52,9 @@ class LoadResult(Model):
         description="`import` built a new store, `update` wrote the differences to a running server, and "
         "`unchanged` found the same files as the last load."
     )
-    downloaded: list[str] = Field(default_factory=list, description="The files that had changed at their URL.")
+    downloaded: list[str] = Field(
+        default_factory=list, description="The files that had changed at their URL."
+    )
     tables: list[TableCounts] = Field(default_factory=list)
     nodes: list[ElementCounts] = Field(default_factory=list)
     relationships: list[ElementCounts] = Field(default_factory=list)

@@ -110,7 +110,11 @@ def _opened(login: Login, settings: Settings) -> Iterator[Graph]:
         yield Graph(_driver(login, os.getpid()), database)
     except exceptions.Neo4jError as error:
         raise _server_error(error, login, database) from error
-    except (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.ConnectionPoolError) as error:
+    except (
+        exceptions.ServiceUnavailable,
+        exceptions.SessionExpired,
+        exceptions.ConnectionPoolError,
+    ) as error:
         raise UnavailableError(f"Neo4j at {login.uri} is not reachable: {_one_line(error)}") from error
 
 

@@ -104,11 +104,15 @@ class ServerHome:
 
     def configure(self, port: int, page_cache: str) -> None:
         (self.folder / "conf").mkdir(parents=True, exist_ok=True)
-        write_whole(self.folder / "conf" / "neo4j.conf", _CONFIGURATION.format(port=port, page_cache=page_cache))
+        write_whole(
+            self.folder / "conf" / "neo4j.conf", _CONFIGURATION.format(port=port, page_cache=page_cache)
+        )
 
     def java_environment(self) -> dict[str, str]:
         """The server needs none of relmine's settings, and some of them are secrets."""
-        inherited = {key: text for key, text in os.environ.items() if not key.startswith(("NEO4J_", "RELMINE_"))}
+        inherited = {
+            key: text for key, text in os.environ.items() if not key.startswith(("NEO4J_", "RELMINE_"))
+        }
         return inherited | {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")}
 
     def process(self) -> psutil.Process | None:
@@ -135,7 +139,9 @@ def end_process(process: psutil.Process) -> None:
     try:
         process.terminate()
         # Not `wait`: a zombie has stopped, though its parent may never collect it.
-        while process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1):
+        while process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        ):
             if time.monotonic() > deadline:
                 process.kill()
             time.sleep(0.02)

@@ -74,6 +74,8 @@ def fetch_jars(jars: list[Jar], folder: Path, mirror: str | None, progress: Prog
                 ) from None
             if hashlib.sha256(path.read_bytes()).hexdigest() != jar.sha256:
                 path.unlink()
-                raise UnavailableError(f"{jar.file_name} arrived with the wrong SHA-256, so it was discarded.")
+                raise UnavailableError(
+                    f"{jar.file_name} arrived with the wrong SHA-256, so it was discarded."
+                )
             path.replace(folder / jar.file_name)
         shutil.rmtree(unverified, ignore_errors=True)

@@ -28,6 +28,8 @@ from relmine.settings import Settings
 
 USER = "neo4j"
 _START_SECONDS = 600
+_HEAP = "1g"
+_PAGE_CACHE = "512m"
 
 # By process id as well, since a forked child must take a lease of its own.
 _leases: dict[tuple[int, Path], BaseFileLock] = {}
@@ -82,7 +84,9 @@ class ManagedServer:
             lock = FileLock(self.home.leases / f"{secrets.token_hex(8)}.lock", thread_local=False)
             lock.acquire()
         except OSError as error:
-            raise InputError(f"Cannot write in RELMINE_HOME, {self.settings.home}: {error.strerror}.") from None
+            raise InputError(
+                f"Cannot write in RELMINE_HOME, {self.settings.home}: {error.strerror}."
+            ) from None
         if _leases.setdefault(key, lock) is lock:
             atexit.register(self.release)
         else:
@@ -112,7 +116,7 @@ class ManagedServer:
         """Run `neo4j-admin`."""
         home = home or self.home
         jars = server_jars(self.settings, self.progress)
-        command = java_command(jars, self.settings.neo4j_heap, "org.neo4j.cli.AdminTool", *arguments)
+        command = java_command(jars, _HEAP, "org.neo4j.cli.AdminTool", *arguments)
         log = home.folder / "admin.log"
         with log.open("wb") as output:
             tool = subprocess.Popen(
@@ -145,12 +149,12 @@ class ManagedServer:
         try:
             port = _free_port(int(home.port_file.read_text()) if home.port_file.exists() else 0)
             write_whole(home.port_file, str(port))
-            home.configure(port, self.settings.neo4j_page_cache)
+            home.configure(port, _PAGE_CACHE)
             if not home.password_file.exists():
                 self._create_password()
             command = java_command(
                 jars,
-                self.settings.neo4j_heap,
+                _HEAP,
                 "org.neo4j.server.CommunityEntryPoint",
                 f"--config-dir={home.folder / 'conf'}",
                 "--console-mode",
@@ -180,9 +184,7 @@ class ManagedServer:
 
     def _create_password(self) -> None:
         if (self.home.folder / "data" / "databases" / "system").exists():
-            raise InputError(
-                f"{self.home.password_file} is missing. Restore it, or delete {self.home.folder} and load again."
-            )
+            raise InputError(f"{self.home.password_file} is missing. Restore it, or delete that folder.")
         draft = self.home.folder / "first-password"
         write_whole(draft, secrets.token_hex(16))
         # `@FILE` keeps the password out of the list of processes.
@@ -200,11 +202,13 @@ class ManagedServer:
                 raise UnavailableError(f"Neo4j did not start: {_cause(self.home.log)}")
             time.sleep(0.05)
         try:
-            auth = (login.user, login.password)
+            auth = (login.user, login.password or "")
             with neo4j.GraphDatabase.driver(login.uri, auth=auth, telemetry_disabled=True) as driver:
                 driver.verify_connectivity()
         except (neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError) as error:
-            raise UnavailableError(f"Neo4j started but does not answer: {error} See {self.home.log}.") from None
+            raise UnavailableError(
+                f"Neo4j started but does not answer: {error} See {self.home.log}."
+            ) from None
 
 
 def _free_port(preferred: int) -> int:

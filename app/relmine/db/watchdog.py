@@ -24,7 +24,7 @@ def watch(home: ServerHome, command: list[str]) -> None:
         write_whole(home.pid_file, str(server.pid))
         while server.poll() is None and home.folder.exists():
             if not home.is_wanted():
-                # A new user takes its lease before this lock, so it is either seen here or starts a new server.
+                # A new user takes its lease before this lock, so it is seen here or starts a new server.
                 with suppress(Timeout), FileLock(home.lock, timeout=0):
                     if not home.is_wanted() and server.poll() is None:
                         home.stop()

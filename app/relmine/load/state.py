@@ -1,8 +1,8 @@
 """The record that each load leaves in the graph, so that readers never use a half-finished one.
 
 A load is too large for one transaction. It marks its record unfinished before its first change, renews a
-heartbeat while it works, and marks it finished after its last change. A reader looks at the records before and
-after it reads, and reads again if they differ. Readers write nothing, and it works across machines.
+heartbeat while it works, and marks it finished after its last change. A reader looks at the records before
+and after it reads, and reads again if they differ. Readers write nothing, and it works across machines.
 """
 
 import time
