@@ -1,0 +1,76 @@
+"""One self-contained page for any result, and the same for a notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from relmine.bags.parts import structure_from_json
+from relmine.report import curves
+from relmine.report.attributes import RECORD_ATTRIBUTES
+from relmine.report.html import render
+from relmine.report.svg import structure_svg
+
+if TYPE_CHECKING:
+    from relmine.contract.evaluate import EvaluateResult
+    from relmine.contract.mine import MineResult
+    from relmine.contract.service import Job, JobResult
+
+# A browser slows down on much more than this. The JSON and the CSV have the rest.
+MOST_PREDICTIONS = 1000
+MOST_ROWS_IN_A_NOTEBOOK = 20
+
+
+def render_report(result: JobResult | None, *, job: Job | None = None) -> str:
+    """With a job, the page also shows its state and links to its files, and the result may be missing."""
+    return render("report.html", notebook=False, most=MOST_PREDICTIONS, **_values(result, job))
+
+
+def notebook_html(result: JobResult) -> str:
+    """A fragment with no script, whose styles touch nothing outside it."""
+    return render("notebook.html", notebook=True, most=MOST_ROWS_IN_A_NOTEBOOK, **_values(result, None))
+
+
+def _values(result: JobResult | None, job: Job | None) -> dict[str, Any]:
+    if result is None and job is None:
+        raise ValueError("A report needs a result or a job.")
+    asked = getattr(result, "request", None)
+    request: Mapping[str, Any] = (
+        asked.model_dump(mode="json", exclude_defaults=True) if asked else (job and job.request) or {}
+    )
+    kind = result.kind if result else job and job.kind
+    values = {"result": result, "job": job, "kind": kind, "request": {"kind": kind, **request}}
+    if result and result.kind == "mine":
+        values |= _mine_values(result)
+    elif result and result.kind == "evaluate":
+        values |= _evaluate_values(result)
+    return values
+
+
+def _mine_values(result: MineResult) -> dict[str, Any]:
+    def picture(parts: list[Any]) -> Markup:
+        return Markup(structure_svg(structure_from_json(parts), result.bag_schema))
+
+    tested = {
+        condition["attribute"]
+        for finding in result.structures
+        for part in finding.parts
+        for node in part["nodes"]
+        for condition in node.get("conditions", [])
+    }
+    return {"picture": picture, "has_records": not tested.isdisjoint(RECORD_ATTRIBUTES)}
+
+
+def _evaluate_values(result: EvaluateResult) -> dict[str, Any]:
+    tested, methods = result.split.test, result.methods.items()
+    base_rate = tested.positive / (tested.positive + tested.negative)
+    return {
+        "base_rate": base_rate,
+        "swatch": curves.swatch_svg,
+        "roc": curves.roc_svg({name: method.roc for name, method in methods}),
+        "precision_recall": curves.precision_recall_svg(
+            {name: method.precision_recall for name, method in methods}, base_rate
+        ),
+    }
