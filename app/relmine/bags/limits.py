@@ -5,3 +5,5 @@ MAX_LINE_BYTES = 256 * 2**20  # one bag of JSON Lines, or a whole JSON array
 MAX_ELEMENTS = 200_000_000  # nodes, edges and attribute values together
 MAX_ATTRIBUTES = 10_000  # distinct names on nodes, and again on edges
 MAX_XML_DEPTH = 64
+MAX_ZIP_MEMBERS = 200_000
+MAX_TABLE_CELLS = 30_000_000

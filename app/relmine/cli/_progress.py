@@ -1,22 +1,31 @@
 """Progress on standard error, and Ctrl-C."""
 
-import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 
+from relmine.interrupt import Notes, cancel_on_interrupt
 from relmine.progress import Progress
 
-
-class _Notes(Progress):
-    """For a pipe or a log file, where a moving bar would be noise."""
-
-    def note(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
+_SECONDS_BETWEEN_LINES = 5
 
 
-class _Bar(_Notes):
+class _Stages(Notes):
+    """One line every few seconds, so that a short command prints none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last = time.monotonic()
+
+    def report(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        if (now := time.monotonic()) - self._last >= _SECONDS_BETWEEN_LINES:
+            self._last = now
+            self.note(f"{stage}: {done / total:.0%}" if total else stage)
+
+
+class _Bar(Notes):
     def __init__(self) -> None:
         from rich import console, progress
 
@@ -47,19 +56,8 @@ class _Bar(_Notes):
 
 @contextmanager
 def terminal_progress() -> Iterator[Progress]:
-    """Show progress while the block runs. Print results after it.
-
-    The first Ctrl-C cancels, so that a search returns its best so far. The second ends the command at once.
-    """
-    progress = _Bar() if sys.stderr.isatty() else _Notes()
-
-    def cancel(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        progress.cancelled.set()
-
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, cancel))
-        if isinstance(progress, _Bar):
-            stack.enter_context(progress.display)
+    """Show progress while the block runs, and let Ctrl-C cancel it. Print results after it."""
+    # In a pipe or a log file, a moving bar would be noise.
+    progress = _Bar() if sys.stderr.isatty() else _Stages()
+    with cancel_on_interrupt(progress), progress.display if isinstance(progress, _Bar) else nullcontext():
         yield progress

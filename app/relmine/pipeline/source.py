@@ -1,8 +1,10 @@
 """From the source that a request names to its bags."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,23 +19,34 @@ from relmine.contract.source import Source
 from relmine.errors import InputError
 from relmine.pipeline.context import Context
 
+if TYPE_CHECKING:
+    from relmine.tasks.extract import Extraction
+
+
+@dataclass(frozen=True)
+class Loaded:
+    bags: BagSet
+    # For a task: what its Cypher queries are made from, and its warnings.
+    extraction: Extraction | None = None
+
 
 def load_bags(source: Source, context: Context, **extract_options: Any) -> BagSet:
+    return load_source(source, context, **extract_options).bags
+
+
+def load_source(source: Source, context: Context, **extract_options: Any) -> Loaded:
     """The bags of a task, an upload, a file or the context, balanced and without what is excluded.
 
-    `extract_options` go to `tasks.extract.extract`. Other sources give all their bags, labelled or not.
+    `extract_options` go to `tasks.extract.extraction`. Other sources give all their bags, labelled or not.
     """
     _check_one_source(source, context)
-    if source.task is not None:
-        bags = _from_task(source.task, source, context, extract_options)
-    else:
-        bags = _from_elsewhere(source, context)
-    bags = exclude(bags, source.exclude)
+    extraction = None if source.task is None else _from_task(source.task, source, context, extract_options)
+    bags = exclude(extraction.bags if extraction else _from_elsewhere(source, context), source.exclude)
     if source.balance is not None and source.task is None:
         bags = bags.take(balanced(bags.labels, bags.ids, source.balance, source.seed))
     if source.wording is not None:
         bags = replace(bags, schema=bags.schema.model_copy(update={"wording": source.wording}))
-    return bags
+    return Loaded(bags, extraction)
 
 
 def _check_one_source(source: Source, context: Context) -> None:
@@ -44,15 +57,14 @@ def _check_one_source(source: Source, context: Context) -> None:
         raise InputError("Only a task has parameters.")
 
 
-def _from_task(name: str, source: Source, context: Context, options: dict[str, Any]) -> BagSet:
+def _from_task(name: str, source: Source, context: Context, options: dict[str, Any]) -> Extraction:
     from relmine.tasks.catalog import find_task
-    from relmine.tasks.extract import extract
+    from relmine.tasks.extract import extraction
 
     if source.positive is not None:
         raise InputError("A task says itself which class is positive. Use `direction` to mine the other.")
     options = {"balance": source.balance, "seed": source.seed} | options
-    bags: BagSet = extract(find_task(name, context), source.params, context, **options)
-    return bags
+    return extraction(find_task(name, context), source.params, context, **options)
 
 
 def _from_elsewhere(source: Source, context: Context) -> BagSet:

@@ -1,0 +1,160 @@
+"""`relmine mine`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from relmine.cli._options import (
+    SEARCH,
+    SOURCE,
+    JsonFlag,
+    Options,
+    ReportOption,
+    build_request,
+    option,
+    with_options,
+)
+from relmine.cli._output import check_writable, print_json, print_warnings, printable, write_text
+from relmine.cli._progress import terminal_progress
+from relmine.errors import InputError
+
+if TYPE_CHECKING:
+    from relmine.contract.mine import Finding, MineResult
+
+CONFIRMATION = {
+    "holdout": option(float, "--holdout", "FRACTION", "The share kept from the search (0.25); 0 for none."),
+    "test": option(str, "--test", "holdout|permutation|none", "How findings are confirmed."),
+    "permutations": option(int, "--permutations", "N", "The most shuffles in a permutation test (199)."),
+}
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(mine)
+
+
+@with_options(SOURCE, SEARCH, CONFIRMATION)
+def mine(
+    options: Options,
+    structures: Annotated[
+        Path | None, typer.Option(metavar="F.json", help="Score these structures, and search for none.")
+    ] = None,
+    as_json: JsonFlag = False,
+    report: ReportOption = None,
+    csv: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write the findings as CSV.")] = None,
+    graphml: Annotated[Path | None, typer.Option(metavar="F.graphml", help="Write them as GraphML.")] = None,
+) -> None:
+    """Find the structures that predict the label."""
+    from relmine.contract.mine import MineRequest
+
+    request = build_request(MineRequest, options, structures=structures and _read_structures(structures))
+    check_writable(report, csv, graphml)
+    with terminal_progress() as progress:
+        from relmine.pipeline.context import Context
+        from relmine.pipeline.run import run
+
+        result = run(request, Context(progress=progress))
+    if as_json:
+        print_json(result)
+    else:
+        print_findings(result)
+    print_warnings(result.warnings)
+    if report:
+        from relmine.report.page import render_report
+
+        write_text(report, render_report(result))
+    if csv or graphml:
+        from relmine.report.exports import findings_csv, findings_graphml
+
+        for path, export in (csv, findings_csv), (graphml, findings_graphml):
+            if path:
+                write_text(path, export(result))
+
+
+def _read_structures(path: Path) -> Any:
+    """The file holds a whole result, its list of structures, or one of them."""
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON ({error}).") from None
+    structures = content.get("structures", [content]) if isinstance(content, dict) else content
+    if not structures:
+        raise InputError(f"{path} holds no structures.")
+    return structures
+
+
+def print_findings(result: MineResult) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        # In a file or a pipe, each structure stays on one line.
+        console.width = 10_000
+    console.print(_summary(result), soft_wrap=True)
+    if not result.structures:
+        return
+    rows = [_cells(finding) for finding in result.structures]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in rows[0]:
+        if heading == "Structure":
+            table.add_column(heading, overflow="fold")
+        else:
+            table.add_column(heading, justify="right", no_wrap=True)
+    for row in rows:
+        table.add_row(*row.values())
+    console.print()
+    console.print(table)
+    console.print()
+    console.print(_legend(result), soft_wrap=True)
+
+
+def _summary(result: MineResult) -> str:
+    bags, search, space = result.bags, result.search, result.search.space
+    line = f"{bags.positive:,} positive and {bags.negative:,} negative bags"
+    if held := result.confirmation.held_out:
+        since = result.confirmation.held_out_from
+        which = f"from {since:%Y-%m-%d} on" if since else "at random"
+        line += f", of which {held.positive:,} and {held.negative:,} were held out {which}"
+    if result.request.structures:
+        return f"{line}."
+    return (
+        f"{line}.\n{'Searched all' if search.complete else 'Searched some'} structures up to "
+        f"max_parts={space.max_parts}, max_edges={space.max_edges}, max_conditions={space.max_conditions} "
+        f"in {search.seconds:.2f} s."
+    )
+
+
+def _cells(finding: Finding) -> dict[str, str]:
+    cells = {"#": str(finding.rank), "chi2": f"{finding.chi2:,.1f}"}
+    if finding.log_density is not None:
+        cells["log DD"] = f"{finding.log_density:,.1f}"
+    cells |= {"Pos": f"{finding.table.tp:,}", "Neg": f"{finding.table.fp:,}"}
+    if held := finding.holdout:
+        cells |= {"Prec": f"{held.precision:.0%}", "Recall": f"{held.recall:.0%}", "Lift": f"{held.lift:.1f}"}
+    if finding.p_adjusted is not None:
+        cells["p"] = f"{finding.p_adjusted:.2g}{'*' if finding.significant else ' '}"
+    against = "(negative) " if finding.favours == "negative" else ""
+    return cells | {"Structure": against + printable(finding.description)}
+
+
+def _legend(result: MineResult) -> str:
+    lines = ["Pos and Neg are the searched bags that a structure covers."]
+    if result.confirmation.held_out:
+        lines.append("Precision, recall and lift are on the held-out bags.")
+    lines.append(
+        {
+            "holdout": "* is significant there, by Fisher's test with Holm's correction.",
+            "permutation": "* is significant, by a permutation test of the whole search.",
+            "none": "Nothing was tested for significance.",
+        }[result.confirmation.test]
+    )
+    return "\n".join(lines)

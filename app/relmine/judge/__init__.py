@@ -1,0 +1,1 @@
+"""From the structures that a search found to findings: distinct, confirmed, and checked for leaks."""
