@@ -22,6 +22,7 @@ _NAMING_ATTRIBUTES = ("name", "title")
 class Clause(NamedTuple):
     text: str
     open: bool = False  # it ends inside a clause of another noun
+    lead: str = ""  # the words before its gap
 
 
 @dataclass
@@ -53,15 +54,21 @@ class _Teller:
         noun, conditions, steps = self._name(self.head, self.head_noun, keep_noun=False)
         own, clauses = self._clauses(self.head, conditions, steps, many=False, depth=0)
         text = " ".join([self._determined(self.head, noun, conditions, self.head_noun), *own])
-        if len(clauses) > 1 and any(clause.open for clause in clauses):
-            *first, last = (clause.text for clause in clauses)
-            text += f"{',' if own or len(first) > 1 else ''} {', '.join(first)}, and {last}"
-        elif clauses:
-            text += f" {_joined(clauses, nested=False)}"
-        for place in self.tags:
-            if place.choices:
-                text += f", with at least {english.number(place.choices)} choices of {self.tags[place]}"
-        return text
+        closed = [clause for clause in clauses if not clause.open]
+        pieces = [_joined(closed, nested=False)] if closed else []
+        pieces += [clause.text for clause in clauses if clause.open]
+        if pieces:
+            *first, last = pieces
+            text += f" {', '.join(first)}, and {last}" if first else f" {last}"
+        counts = [
+            f"at least {english.number(place.choices)} different {self._plural(self.names[place])} can be {tag}"
+            for place, tag in self.tags.items()
+            if place.choices
+        ]
+        return f"{text}, where {english.listing(counts)}" if counts else text
+
+    def _plural(self, noun: str) -> str:
+        return english.plural(noun, self.schema.wording.plurals)
 
     def _name(self, place: Place, noun: str, keep_noun: bool) -> tuple[str, list[Condition], list[Step]]:
         """The noun with whatever it can absorb, and the conditions and steps that are left to tell."""
@@ -101,7 +108,7 @@ class _Teller:
             again = part.said[role] > 0
             part.said[role] += 1
         self.names[place] = role
-        many = f"{'other ' if again else ''}{english.plural(noun, self.schema.wording.plurals)}"
+        many = f"{'other ' if again else ''}{self._plural(noun)}"
         if place.spread:
             return many
         if place.at_least > 1:
@@ -152,7 +159,7 @@ class _Teller:
         near_end = End(
             nouns.node_noun(place.type, self.schema), many, nouns.is_person(place.type, self.schema)
         )
-        far_end = End(nouns.node_noun(far.type, self.schema), far_many)
+        far_end = End(nouns.node_noun(far.type, self.schema), far_many, nouns.is_person(far.type, self.schema))
         template = wording.backward if step.outgoing is False else wording.forward
         if template:
             gap = english.gap(template, many)
@@ -181,7 +188,7 @@ class _Teller:
         tail = " ".join([*own, _joined(clauses, nested=True)] if clauses else own)
         if tail and (gap.after or (enclose and clauses)):
             text, tail = f"{text} ({tail})", ""
-        return Clause(_with_edge_conditions(gap, text, tail, phrases, asides), open=bool(tail))
+        return Clause(_with_edge_conditions(gap, text, tail, phrases, asides), bool(tail), gap.before * (not gap.after))
 
     def _link_wording(self, step: Step) -> tuple[LinkWording, list[Condition]]:
         """The words for an edge, and the conditions on it that they do not say."""
@@ -250,13 +257,22 @@ def _with_edge_conditions(gap: Gap, noun: str, tail: str, phrases: list[str], as
 
 
 def _joined(clauses: Sequence[Clause], nested: bool) -> str:
-    """Join with "and", saying a shared "who", "that" or "with" only once."""
+    """Join with "and", saying the words that all the clauses start with only once."""
     texts = [clause.text for clause in clauses]
-    starts = [text.partition(" ")[0] for text in texts]
-    if len(texts) > 1 and len(set(starts)) == 1 and starts[0] in ("who", "that", "with"):
-        rest = [text.partition(" ")[2] for text in texts]
-        if not nested:
-            return f"{starts[0]} {english.listing(rest)}"
-        both = "both " if starts[0] == "with" and len(rest) == 2 else ""
-        return f"{starts[0]} {both}{' and '.join(rest)}"
-    return " and ".join(texts) if nested else english.listing(texts)
+    shared = _shared_start(clauses) if len(clauses) > 1 else ""
+    rest = [text.removeprefix(shared) for text in texts]
+    if not nested:
+        return shared + english.listing(rest)
+    both = "both " if len(rest) == 2 and shared not in ("", "who ", "that ") else ""
+    return shared + both + " and ".join(rest)
+
+
+def _shared_start(clauses: Sequence[Clause]) -> str:
+    lead = clauses[0].lead
+    if all(clause.lead == lead for clause in clauses) and not lead.startswith(("with ", "whose ")) and lead:
+        return lead
+    first = clauses[0].text.partition(" ")[0] + " "
+    # After "who is blocked and", a past tense would read as a passive.
+    copula = any(clause.text.split()[1:2] in (["is"], ["are"], ["was"], ["were"]) for clause in clauses[:-1])
+    alike = all(clause.text.startswith(first) for clause in clauses)
+    return first if alike and first in ("who ", "that ", "with ") and not copula else ""

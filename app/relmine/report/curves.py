@@ -51,7 +51,9 @@ def _chart(title: str, across: str, up: str, curves: Mapping[str, Points], chanc
     for tick in (0, 0.25, 0.5, 0.75, 1):
         x, y = _LEFT + tick * _SIDE, _TOP + (1 - tick) * _SIDE
         shapes += [
-            element("path", d=f"M{x} {_TOP}v{_SIDE}M{_LEFT} {y}h{_SIDE}", stroke="currentColor", opacity="0.15"),
+            element(
+                "path", d=f"M{x} {_TOP}v{_SIDE}M{_LEFT} {y}h{_SIDE}", stroke="currentColor", opacity="0.15"
+            ),
             element("text", f"{tick:g}", x=x, y=_TOP + _SIDE + 17, **ink),
             element("text", f"{tick:g}", x=_LEFT - 6, y=y + 4, text_anchor="end", **ink),
         ]
@@ -61,7 +63,9 @@ def _chart(title: str, across: str, up: str, curves: Mapping[str, Points], chanc
         *shapes,
         element("text", across, x=_LEFT + _SIDE / 2, y=_HEIGHT - 8, **ink),
         element("text", up, transform=f"translate(11 {_TOP + _SIDE / 2}) rotate(-90)", **ink),
-        element("polyline", points=_placed(chance), stroke="currentColor", opacity="0.5", stroke_dasharray="1 3"),
+        element(
+            "polyline", points=_placed(chance), stroke="currentColor", opacity="0.5", stroke_dasharray="1 3"
+        ),
         *(
             _stroke(_placed(points), position, element("title", name))
             for position, (name, points) in enumerate(curves.items())
@@ -81,5 +85,11 @@ def _placed(points: Points) -> str:
 def _stroke(points: str, position: int, *children: str) -> Markup:
     colour, dashes = _STROKES[position % len(_STROKES)]
     return element(
-        "polyline", *children, points=points, fill="none", stroke=colour, stroke_width=2, stroke_dasharray=dashes
+        "polyline",
+        *children,
+        points=points,
+        fill="none",
+        stroke=colour,
+        stroke_width=2,
+        stroke_dasharray=dashes,
     )

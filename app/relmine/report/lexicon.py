@@ -43,6 +43,9 @@ INTRANSITIVE_VERBS = _set("""
     replied responded signed starred stayed studied subscribed talked traveled travelled voted worked
 """)
 
+# These are active between people or peers ("bought from"), and passive of goods ("sent to").
+DEALING_VERBS = _set("borrowed bought lent ordered paid purchased received rented sent sold transferred")
+
 # Before a preposition these take "is": "is similar to".
 PREDICATES = _set("adjacent close compatible eligible equal friends next responsible similar")
 

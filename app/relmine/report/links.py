@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from relmine.bags.schema import Schema
 from relmine.report import english
 from relmine.report.english import Gap
-from relmine.report.lexicon import INTRANSITIVE_VERBS, IRREGULAR_VERBS, PREDICATES, PREPOSITIONS
+from relmine.report.lexicon import DEALING_VERBS, INTRANSITIVE_VERBS, IRREGULAR_VERBS, PREDICATES, PREPOSITIONS
 from relmine.report.nouns import edge_noun
 
 _FORMS = {form: forms for forms in IRREGULAR_VERBS for form in forms[1:]}
@@ -17,15 +17,15 @@ _BY_PRESENT = {forms[0]: forms for forms in IRREGULAR_VERBS}
 class End:
     noun: str  # of its type
     many: bool
-    person: bool = False
+    person: bool
 
 
 def default_link(edge_type: str, near: End, far: End, outgoing: bool | None, schema: Schema) -> Gap:
     """The phrase follows the near end and takes the far end in its gap. `outgoing` is None if undirected."""
     worded = edge_type in schema.wording.edges and schema.wording.edges[edge_type].label
     if outgoing is not None and not worded and not english.is_code(edge_type):
-        target = far if outgoing else near
-        if readings := _readings(english.words(edge_type.replace("-", " ")), near, far, target):
+        name = english.words(edge_type.replace("-", " "))
+        if readings := _readings(name, near, far, *((near, far) if outgoing else (far, near))):
             return readings[0 if outgoing else 1]
     if outgoing is None and not edge_type and not worded:
         return Gap("linked to ")
@@ -34,7 +34,7 @@ def default_link(edge_type: str, near: End, far: End, outgoing: bool | None, sch
     return Gap(f"with {edges} {'from' if outgoing is False else 'to'} ")
 
 
-def _readings(name: list[str], near: End, far: End, target: End) -> tuple[Gap, Gap] | None:
+def _readings(name: list[str], near: End, far: End, source: End, target: End) -> tuple[Gap, Gap] | None:
     """What the name says if the near end is the source, and if it is the target."""
     who, whom = ("who", "whom") if near.person else ("that", "which")
     near_is, far_is = ("are" if end.many else "is" for end in (near, far))
@@ -62,7 +62,8 @@ def _readings(name: list[str], near: End, far: End, target: End) -> tuple[Gap, G
         past, participle = _verb(first)
         return Gap(f"{who} {past} "), Gap(f"{participle} by ")
     if _is_past(first) and last in PREPOSITIONS:
-        if not copula and (first in INTRANSITIVE_VERBS or _verb(first)[1] != first):
+        deals = first in DEALING_VERBS and (source.person or source.noun == target.noun)
+        if not copula and (deals or first in INTRANSITIVE_VERBS or _verb(first)[1] != first):
             return Gap(f"{who} {text} "), Gap(f"{last} {whom} ", f" {middle}")
         return Gap(f"{text} "), Gap(f"{last} {whom} ", f" {far_is} {middle}")
     if last in PREPOSITIONS and (copula or last == "of" or first in PREDICATES):

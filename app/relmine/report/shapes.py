@@ -53,6 +53,10 @@ def _runs(part: Part) -> list[Run]:
                 else (1, told.index(run.start or 0), -len(run.edges))
             ),
         )
+        if run.end is None:  # a branch stops where it forks
+            forks = [place for place, node in enumerate(run.nodes, 1) if len(neighbours(part, node)) > 2]
+            length = min(forks, default=None)
+            run = Run(run.start, run.nodes[:length], run.edges[:length], None)
         runs.append(run)
         told += run.nodes
         used.update(run.edges)
@@ -199,7 +203,8 @@ class _Teller:
         if self.part.counted is not None and is_counted(self.part):
             anchor, counted = self._cite(self.part.anchor), self._cite(self.part.counted)
             count = english.number(self.part.at_least)
-            yield f"there are at least {count} choices of {counted} with {anchor} fixed"
+            many = self._plural(self.schema.wording.node)
+            yield f"at least {count} different {many} can be {counted} for the same {anchor.removeprefix('the ')}"
 
     def _plural(self, noun: str) -> str:
         return english.plural(noun, self.schema.wording.plurals)
@@ -212,4 +217,4 @@ def _numeric(labels: list[str]) -> bool:
 def _in_order(labels: list[str]) -> str:
     if _numeric(labels):
         return f"types {', '.join(label.removeprefix('type-') for label in labels)}"
-    return ", ".join(labels)
+    return ("\u2013" if all(map(english.is_code, labels)) else ", ").join(labels)
