@@ -55,7 +55,8 @@ class _Teller:
         own, clauses = self._clauses(self.head, conditions, steps, many=False, depth=0)
         text = " ".join([self._determined(self.head, noun, conditions, self.head_noun), *own])
         closed = [clause for clause in clauses if not clause.open]
-        pieces = [_joined(closed, nested=False)] if closed else []
+        as_one = closed and (len(closed) == len(clauses) or _shared_start(closed))
+        pieces = [_joined(closed, nested=False)] if as_one else [clause.text for clause in closed]
         pieces += [clause.text for clause in clauses if clause.open]
         if pieces:
             *first, last = pieces
@@ -159,7 +160,9 @@ class _Teller:
         near_end = End(
             nouns.node_noun(place.type, self.schema), many, nouns.is_person(place.type, self.schema)
         )
-        far_end = End(nouns.node_noun(far.type, self.schema), far_many, nouns.is_person(far.type, self.schema))
+        far_end = End(
+            nouns.node_noun(far.type, self.schema), far_many, nouns.is_person(far.type, self.schema)
+        )
         template = wording.backward if step.outgoing is False else wording.forward
         if template:
             gap = english.gap(template, many)
@@ -188,7 +191,9 @@ class _Teller:
         tail = " ".join([*own, _joined(clauses, nested=True)] if clauses else own)
         if tail and (gap.after or (enclose and clauses)):
             text, tail = f"{text} ({tail})", ""
-        return Clause(_with_edge_conditions(gap, text, tail, phrases, asides), bool(tail), gap.before * (not gap.after))
+        return Clause(
+            _with_edge_conditions(gap, text, tail, phrases, asides), bool(tail), gap.before * (not gap.after)
+        )
 
     def _link_wording(self, step: Step) -> tuple[LinkWording, list[Condition]]:
         """The words for an edge, and the conditions on it that they do not say."""

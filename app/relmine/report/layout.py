@@ -38,13 +38,13 @@ def arrange(boxes: Sequence[Box], lines: Sequence[Line], layered: bool) -> Point
     with _GRAPHVIZ, pygraphviz.AGraph(strict=False, directed=True) as graph:
         graph.graph_attr.update(nodesep=0.2, ranksep=0.3, splines="true")
         graph.node_attr.update(label="", fixedsize="true")
-        graph.edge_attr.update(arrowsize=0.7, len=0.78 if any(line.label for line in lines) else 0.62)
+        graph.edge_attr.update(arrowsize=0.7, len=0.68)
         for number, box in enumerate(boxes):
             width, height = box.width / _POINTS_PER_INCH, box.height / _POINTS_PER_INCH
             graph.add_node(number, width=width, height=height, shape="ellipse" if box.round else "box")
         for number, line in enumerate(lines):
             arrow = {0: "back", -1: "forward", None: "none"}[line.arrow_at]
-            label = _blank(line.label) if layered and line.label else ""
+            label = _blank(line.label) if line.label else ""
             graph.add_edge(line.start, line.end, key=str(number), dir=arrow, label=label)
         graph.layout("dot" if layered else "neato")
 
@@ -62,15 +62,10 @@ def arrange(boxes: Sequence[Box], lines: Sequence[Line], layered: bool) -> Point
             line.tip = next((point(step) for step in steps if step[0] in "se"), None)
             line.curve = [point(step) for step in steps if step[0] not in "se"]
             if line.label:
-                line.label.centre = point(placed["lp"]) if layered else _middle(line.curve)
+                line.label.centre = point(placed["lp"])
     return right - left, top - bottom
 
 
 def _blank(box: Box) -> str:
     size = f'width="{round(box.width) + 8}" height="{round(box.height) + 4}"'
     return f'<<table border="0" cellspacing="0" fixedsize="true" {size}><tr><td></td></tr></table>>'
-
-
-def _middle(curve: Sequence[Point]) -> Point:
-    one, other = curve[(len(curve) - 1) // 2], curve[len(curve) // 2]
-    return (one[0] + other[0]) / 2, (one[1] + other[1]) / 2

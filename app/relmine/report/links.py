@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from relmine.bags.schema import Schema
 from relmine.report import english
 from relmine.report.english import Gap
-from relmine.report.lexicon import DEALING_VERBS, INTRANSITIVE_VERBS, IRREGULAR_VERBS, PREDICATES, PREPOSITIONS
+from relmine.report.lexicon import (
+    DEALING_VERBS,
+    INTRANSITIVE_VERBS,
+    IRREGULAR_VERBS,
+    PREDICATES,
+    PREPOSITIONS,
+)
 from relmine.report.nouns import edge_noun
 
 _FORMS = {form: forms for forms in IRREGULAR_VERBS for form in forms[1:]}

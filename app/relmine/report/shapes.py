@@ -36,6 +36,11 @@ def node_numbers(part: Part) -> dict[int, int]:
     return {node: number for number, node in enumerate((n for run in _runs(part) for n in run.nodes), 1)}
 
 
+def cites_numbers(part: Part) -> bool:
+    conditional = any(node.conditions for node in part.nodes)
+    return is_shape(part) and (len(_runs(part)) > 1 or is_counted(part) or conditional)
+
+
 def tell_shape(part: Part, schema: Schema) -> str:
     return _Teller(part, schema).sentence()
 
@@ -156,7 +161,9 @@ class _Teller:
         types = [self.part.nodes[node].type for node in nodes]
         noun = nouns.node_noun(types[0], self.schema)
         if len(types) == 1:
-            return english.indefinite(noun)
+            told = [node for node, number in self.numbers.items() if number < self.numbers[nodes[0]]]
+            again = any(self.part.nodes[node].type == types[0] for node in told)
+            return f"another {noun}" if again else english.indefinite(noun)
         count = english.count_word(len(types))
         if len(set(types)) == 1:
             return f"{count} {self._plural(noun)}"

@@ -14,14 +14,20 @@ from relmine.report.layout import Box, Line, Point, arrange
 from relmine.report.markup import element
 from relmine.report.outline import Headed, distances, figures, is_counted
 from relmine.report.sentences import describe
-from relmine.report.shapes import is_shape, node_numbers
+from relmine.report.shapes import cites_numbers, node_numbers
 from relmine.structures import Condition, Part, PartEdge, Structure
 
 _INK, _MUTED, _ACCENT, _PAPER = "#1c2430", "#566273", "#1f5fbf", "#ffffff"
 _FILLS = ("#e3edfb", "#fdeed7", "#e0f2e6", "#f4e4f3", "#fbe3e1", "#e0f1f4", "#eeeedd", "#e9e7fa")
+# Between balls there is no room for words, so each type of edge has a stroke, and a key names them.
+_STROKES = (
+    (_MUTED, None), ("#d55e00", "5 2"), ("#009e73", "2 2"), ("#0072b2", "8 2 2 2"), ("#cc79a7", "1 3"),
+)  # fmt: skip
 _FONT, _SMALL, _LEADING = 13, 11, 15
 _MARGIN, _GAP = 14, 36
 _LONGEST_LINE = 26
+
+_Stroke = tuple[str, str | None]  # a colour and its dashes
 
 
 @dataclass
@@ -37,7 +43,10 @@ def structure_svg(structure: Structure, schema: Schema) -> str:
     """A whole SVG document, which is also fit to stand inside HTML: it has no ids, styles or scripts."""
     types = sorted({node.type for part in structure for node in part.nodes})
     fills = {name: _FILLS[position % len(_FILLS)] for position, name in enumerate(types)}
-    drawn = [_figure(figure, schema, fills) for figure in figures(structure, schema)]
+    edge_types = sorted({edge.type for part in structure for edge in part.edges})
+    balls = _is_molecular(structure, schema) and len(edge_types) <= len(_STROKES)
+    strokes = dict(zip(edge_types, _STROKES, strict=False)) if balls else None
+    drawn = [_figure(figure, schema, fills, strokes) for figure in figures(structure, schema)]
     height = max((size[1] for _, size in drawn), default=0) + 2 * _MARGIN
     shapes, x = [], float(_MARGIN)
     for position, (content, (width, own_height)) in enumerate(drawn):
@@ -46,6 +55,9 @@ def structure_svg(structure: Structure, schema: Schema) -> str:
             x += _GAP
         shapes.append(element("g", *content, transform=f"translate({x:.1f} {(height - own_height) / 2:.1f})"))
         x += width
+    if strokes and any(strokes):
+        key, key_width = _key(strokes, schema, height + 2)
+        shapes, x, height = shapes + key, max(x, key_width), height + _LEADING
     width, height = math.ceil(x + _MARGIN), math.ceil(height)
     picture = element(
         "svg",
@@ -63,14 +75,36 @@ def structure_svg(structure: Structure, schema: Schema) -> str:
     return str(picture)
 
 
-def _figure(figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str]) -> tuple[list[Markup], Point]:
+def _is_molecular(structure: Structure, schema: Schema) -> bool:
+    """Whether the nodes are bare symbols, as atoms are, which fit in balls."""
+    return all(
+        not (part.rooted or part.directed or any(edge.conditions for edge in part.edges))
+        and all(not node.conditions and len(_title(node.type, schema)) <= 3 for node in part.nodes)
+        for part in structure
+    )
+
+
+def _key(strokes: Mapping[str, _Stroke], schema: Schema, y: float) -> tuple[list[Markup], float]:
+    shapes, x = [], float(_MARGIN)
+    for edge_type, stroke in strokes.items():
+        name = _shortened(nouns.edge_label(edge_type, schema) or "untyped")
+        width = _width(name) * _SMALL
+        shapes += [
+            _path(f"M{x:.1f} {y:.1f}h20", stroke, 2),
+            _text(name, (x + 23 + width / 2, y), _SMALL, _MUTED),
+        ]
+        x += width + 34
+    return shapes, x - 11
+
+
+def _figure(
+    figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str], strokes: Mapping[str, _Stroke] | None
+) -> tuple[list[Markup], Point]:
+    """With `strokes`, as balls and sticks; without, as boxes and named arrows."""
     nodes, edges = _joined(figure)
-    first = figure[0].part
-    node_texts = [_node_lines(node, schema) for node in nodes]
-    edge_texts = [_edge_lines(edge, schema) for edge, _ in edges]
-    # Symbols, as of atoms, are drawn as balls and sticks.
-    balls = not first.rooted and all(len(lines) == 1 and len(lines[0]) <= 3 for lines in node_texts)
-    balls = balls and not first.directed and not any(edge.conditions for edge, _ in edges)
+    first, balls = figure[0].part, strokes is not None
+    node_texts = [_node_lines(node, schema, balls) for node in nodes]
+    edge_texts = [[] if balls else _edge_lines(edge, schema) for edge, _ in edges]
     boxes = [Box(28, 28, round=True) if balls else _box(lines, _FONT, 20, 12) for lines in node_texts]
     lines = [
         Line(
@@ -81,10 +115,11 @@ def _figure(figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str]) 
         for (edge, downward), texts in zip(edges, edge_texts, strict=True)
     ]
     size = arrange(boxes, lines, layered=not balls)
-    shapes = [shape for line in lines for shape in _draw_line(line)]
-    for line, texts in zip(lines, edge_texts, strict=True):
+    shapes: list[Markup] = []
+    for (edge, _), line, texts in zip(edges, lines, edge_texts, strict=True):
+        shapes += _draw_line(line, strokes[edge.type] if strokes else _STROKES[0], 2 if balls else 1.3)
         if line.label:
-            shapes += _draw_lines(texts, line.label, _SMALL - balls * 2, _MUTED, halo=True)
+            shapes += _draw_lines(texts, line.label, _SMALL, _MUTED, halo=True)
     for node, box, texts in zip(nodes, boxes, node_texts, strict=True):
         shapes += _draw_node(node, box, texts, fills[node.type])
     return shapes, size
@@ -95,7 +130,7 @@ def _joined(figure: Sequence[Headed]) -> tuple[list[_Node], list[tuple[PartEdge,
     nodes: list[_Node] = []
     edges = []
     for part, head in figure:
-        numbers = node_numbers(part) if len(figure) == 1 and is_shape(part) else {}
+        numbers = node_numbers(part) if len(figure) == 1 and cites_numbers(part) else {}
         depths = distances(part, head)
         places = {}
         for node in depths:
@@ -121,12 +156,16 @@ def _node(part: Part, node: int, number: int | None) -> _Node:
     return _Node(part.nodes[node].type, part.nodes[node].conditions, held, at_least, number)
 
 
-def _node_lines(node: _Node, schema: Schema) -> list[str]:
-    label = nouns.node_label(node.type, schema)
-    title = nouns.node_noun(node.type, schema) if label is None else label.removeprefix("type-")
+def _title(node_type: str, schema: Schema) -> str:
+    label = nouns.node_label(node_type, schema)
+    return nouns.node_noun(node_type, schema) if label is None else label.removeprefix("type-")
+
+
+def _node_lines(node: _Node, schema: Schema, balls: bool) -> list[str]:
+    title = _title(node.type, schema) if balls else nouns.node_noun(node.type, schema)
     wording = nouns.node_wording(node.type, schema).attributes
     conditions = _condition_lines(node.conditions, wording, schema, schema.kinds.get(node.type))
-    return [textwrap.fill(title, _LONGEST_LINE, max_lines=1, placeholder="…"), *conditions]
+    return [_shortened(title), *conditions]
 
 
 def _edge_lines(edge: PartEdge, schema: Schema) -> list[str]:
@@ -154,6 +193,10 @@ def _condition_lines(
             yield from _wrapped(f"{name} {sign} {test.bare(unit, scale)}")
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 1]}…"
+
+
 def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(text, _LONGEST_LINE, max_lines=3, placeholder="…")
 
@@ -174,9 +217,15 @@ def _width(text: str) -> float:
     )  # fmt: skip
 
 
-def _draw_line(line: Line) -> Iterator[Markup]:
+def _path(outline: str, stroke: _Stroke, width: float) -> Markup:
+    return element(
+        "path", d=outline, fill="none", stroke=stroke[0], stroke_dasharray=stroke[1], stroke_width=width
+    )
+
+
+def _draw_line(line: Line, stroke: _Stroke, width: float) -> Iterator[Markup]:
     first, *rest = (f"{x:.1f} {y:.1f}" for x, y in line.curve)
-    yield element("path", d=f"M{first}C{' '.join(rest)}", fill="none", stroke=_MUTED, stroke_width=1.3)
+    yield _path(f"M{first}C{' '.join(rest)}", stroke, width)
     if line.tip and line.arrow_at is not None:
         (x, y), (tip_x, tip_y) = line.curve[line.arrow_at], line.tip
         across, along = (y - tip_y) * 0.45, (tip_x - x) * 0.45
