@@ -38,7 +38,8 @@ class Database:
             connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 5},
             pool_pre_ping=not self.is_sqlite,
             pool_size=8,
-            max_overflow=8,
+            # With no cap in SQLite, a read never waits behind writers that hold the pool's connections.
+            max_overflow=-1 if self.is_sqlite else 8,
             hide_parameters=True,
         )
         if self.is_sqlite:

@@ -1,5 +1,7 @@
 """The tables of the store. Times are seconds since the epoch, and JSON is kept as text."""
 
+from datetime import UTC, datetime
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -51,10 +53,11 @@ jobs = Table(
     Column("attempts", Integer, nullable=False, default=0),
     Column("interruptions", Integer, nullable=False, default=0),
     Column("cancel_requested", Boolean, nullable=False, default=False),
-    Column("progress", Text),
+    Column("size", BigInteger, nullable=False),
+    Column("progress", Text, nullable=False),
     Column("request", Text, nullable=False),
     Column("error", Text),
-    Column("files", Text),
+    Column("files", Text, nullable=False, default="[]"),
     Column("load", Text),
     Column("changes", Text),
     Column("result", Text),
@@ -89,3 +92,7 @@ workers = Table(
     Column("id", Text, primary_key=True),
     Column("seen_at", Double, nullable=False),
 )
+
+
+def moment(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
