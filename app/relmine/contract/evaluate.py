@@ -6,15 +6,16 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from relmine.contract.base import BagCounts, Model, Notice, Table
-from relmine.contract.search import SearchOptions, SearchSummary
-from relmine.contract.source import Source
+from relmine.contract.model import FitRequest
+from relmine.contract.parts import PartJson
+from relmine.contract.search import SearchSummary
 
 Method = Literal["top", "or", "dd", "knn", "model"]
 
 DEFAULT_FOLDS = 10
 
 
-class EvaluateRequest(Source, SearchOptions):
+class EvaluateRequest(FitRequest):
     kind: Literal["evaluate"] = "evaluate"
     methods: list[Method] = Field(["top", "or"], min_length=1, description="The methods to compare.")
     folds: int | None = Field(
@@ -63,7 +64,7 @@ class TopStructure(Model):
     """The best structure of a fold, scored on its training bags."""
 
     description: str
-    parts: list[dict[str, Any]] = Field(description="Node-link graphs.")
+    parts: list[PartJson]
     chi2: float
     log_density: float | None = Field(None, description="The logarithm of its diverse density.")
     table: Table

@@ -1,0 +1,167 @@
+"""The methods. Each learns from the training bags of a split, and scores its test bags from 0 to 1."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from relmine.bags.bagset import UNLABELLED, BagSet, Floats, Ints
+from relmine.bags.parts import part_to_json
+from relmine.bags.sampling import shuffled
+from relmine.contract.base import Table
+from relmine.contract.evaluate import EvaluateRequest, Method, TopStructure
+from relmine.contract.search import SearchSummary
+from relmine.degree.density import Dense, search_density
+from relmine.degree.match import Degrees
+from relmine.degree.neighbours import Neighbours
+from relmine.evaluate.splits import Split
+from relmine.judge.statistics import favours_positive, table_of
+from relmine.parallel import thread_map
+from relmine.progress import Progress
+from relmine.report.sentences import describe
+from relmine.search.engine import Found, search
+
+# OR joins the best 5% of the best 1,000 structures.
+OR_POOL, OR_PERCENT = 1000, 5
+# kNN has only k + 1 scores, so this many training bags are enough to choose among them.
+KNN_THRESHOLD_BAGS = 100
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What one method made of one split."""
+
+    scores: Floats  # of the test bags
+    threshold: float
+    seconds: float = 0
+    exact: bool = True
+    structure: TopStructure | None = None
+    structure_count: int | None = None
+    search: SearchSummary | None = None
+
+
+def score_split(
+    bags: BagSet, request: EvaluateRequest, split: Split, progress: Progress
+) -> dict[Method, Scored]:
+    """No method is shown a test bag's label."""
+    hidden = bags.labels.copy()
+    hidden[split.test] = UNLABELLED
+    fold = _Fold(bags.with_labels(hidden), request, split, progress)
+    scored = {}
+    for method in request.methods:
+        started = time.perf_counter()
+        result = fold.score(method)
+        progress.check()
+        scored[method] = replace(result, seconds=result.seconds + time.perf_counter() - started)
+    return scored
+
+
+def choose_threshold(scores: Floats, labels: Ints) -> float:
+    """The threshold that is right most often, midway between two scores. In a tie, the highest."""
+    values, groups = np.unique(scores, return_inverse=True)
+    # What is gained over calling every bag negative, by calling the highest 0, 1, 2, ... values positive.
+    gains = np.r_[0, np.cumsum(np.bincount(groups, weights=2.0 * labels - 1)[::-1])]
+    thresholds = np.r_[0, (values[:-1] + values[1:]) / 2, math.nextafter(1, 2)][::-1]
+    return float(thresholds[gains.argmax()])
+
+
+class _Fold:
+    def __init__(self, bags: BagSet, request: EvaluateRequest, split: Split, progress: Progress) -> None:
+        self.bags, self.request, self.split, self.progress = bags, request, split, progress
+        self.train = bags.take(split.train)
+        self._searches: dict[str, tuple[Sequence[Found], SearchSummary]] = {}
+
+    def score(self, method: Method) -> Scored:
+        if method == "knn":
+            return self._by_neighbours()
+        if method == "model":
+            return self._by_model()
+        score = "dd" if method == "dd" else self.request.score
+        shared = score in self._searches
+        found, summary = self._searches[score] = self._searches.get(score) or self._search(score)
+        chosen = found[: math.ceil(len(found) * OR_PERCENT / 100) if method == "or" else 1]
+        return replace(self._by_structures(chosen), search=summary, seconds=shared * summary.seconds)
+
+    def _search(self, score: str) -> tuple[Sequence[Found], SearchSummary]:
+        pool = OR_POOL if "or" in self.request.methods and score == self.request.score else 1
+        outcome = (search_density if score == "dd" else search)(
+            self.train, self.request, pool=pool, progress=self.progress
+        )
+        self.progress.check()
+        return outcome.found, outcome.summary
+
+    def _by_structures(self, found: Sequence[Found]) -> Scored:
+        """A bag's score is its greatest match degree, or 1 less that for structures of the negative class.
+
+        Where there are structures of both classes, it is the mean of the two.
+        """
+        labels = self.train.labels
+        tables = [table_of(one.covered, labels) for one in found]
+        sides = [
+            bool(one.favoured) if isinstance(one, Dense) else favours_positive(table)
+            for one, table in zip(found, tables, strict=True)
+        ]
+        self.progress.report("matching structures")
+        degrees = Degrees(self.bags, self.progress)
+        votes = []
+        for positive in sorted(set(sides)):
+            structures = [one.structure for one, side in zip(found, sides, strict=True) if side == positive]
+            best = degrees.of_bags(structures).max(axis=0)
+            votes.append(best if positive else 1 - best)
+        # Rounded, so that equal fractions are equal scores however they were summed.
+        scores = np.mean(votes, axis=0).round(12) if votes else np.zeros(len(self.bags))
+        return Scored(
+            scores[self.split.test],
+            choose_threshold(scores[self.split.train], labels),
+            exact=degrees.exact,
+            structure=self._described(found[0], tables[0]) if found else None,
+            structure_count=len(found),
+        )
+
+    def _described(self, found: Found, table: Table) -> TopStructure:
+        return TopStructure(
+            description=describe(found.structure, self.bags.schema),
+            parts=list(map(part_to_json, found.structure)),
+            chi2=found.chi2,
+            log_density=found.log_density if isinstance(found, Dense) else None,
+            table=table,
+        )
+
+    def _by_neighbours(self) -> Scored:
+        # Shuffled, since files often list one class first, and ties go to the earlier bag.
+        train = self.split.train[shuffled(self.train.ids, self.request.seed, "neighbours")]
+        neighbours = Neighbours(self.bags, train, self.request.k, self.progress)
+        sample = train[:KNN_THRESHOLD_BAGS]
+        scores = np.array(
+            thread_map(
+                lambda bag, _: neighbours.score(bag),
+                np.r_[sample, self.split.test].tolist(),
+                self.progress,
+                stage="finding neighbours",
+                threads=self.request.threads,
+            )
+        )
+        threshold = choose_threshold(scores[: len(sample)], self.bags.labels[sample])
+        return Scored(scores[len(sample) :], threshold, exact=neighbours.distances.exact)
+
+    def _by_model(self) -> Scored:
+        from relmine.model.fit import fit_model
+
+        request = self.request
+        model = fit_model(
+            self.train, request, learner=request.learner, seed=request.seed, progress=self.progress
+        )
+        top = None
+        for best in model.structures[:1]:
+            parts = list(map(part_to_json, best.structure))
+            top = TopStructure(description=best.description, parts=parts, chi2=best.chi2, table=best.table)
+        # Its probabilities are calibrated in the training bags, so a half is already the best threshold.
+        return Scored(
+            model.probabilities(self.bags.take(self.split.test)),
+            threshold=0.5,
+            structure=top,
+            structure_count=model.info.structure_count,
+            search=model.info.search,
+        )
