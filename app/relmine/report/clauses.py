@@ -62,7 +62,7 @@ class _Teller:
             *first, last = pieces
             text += f" {', '.join(first)}, and {last}" if first else f" {last}"
         counts = [
-            f"at least {english.number(place.choices)} different {self._plural(self.names[place])} can be {tag}"
+            f"at least {place.choices} different {self._plural(self.names[place])} can be {tag}"
             for place, tag in self.tags.items()
             if place.choices
         ]

@@ -5,17 +5,10 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from relmine.report.markup import element
+from relmine.report.palette import STROKES
 
 Points = Sequence[tuple[float, float]]
 
-# Okabe and Ito's colours, with dashes as well, so that the curves differ in print.
-_STROKES = (
-    ("#0072b2", None),
-    ("#d55e00", "7 3"),
-    ("#009e73", "2 2"),
-    ("#cc79a7", "9 3 2 3"),
-    ("#e69f00", "4 4"),
-)
 _LEFT, _TOP, _SIDE = 50, 12, 280
 _WIDTH, _HEIGHT = _LEFT + _SIDE + 16, _TOP + _SIDE + 46
 
@@ -83,7 +76,7 @@ def _placed(points: Points) -> str:
 
 
 def _stroke(points: str, position: int, *children: str) -> Markup:
-    colour, dashes = _STROKES[position % len(_STROKES)]
+    colour, dashes, _ = STROKES[position % len(STROKES)]
     return element(
         "polyline",
         *children,

@@ -211,7 +211,8 @@ class _Teller:
             anchor, counted = self._cite(self.part.anchor), self._cite(self.part.counted)
             count = english.number(self.part.at_least)
             many = self._plural(self.schema.wording.node)
-            yield f"at least {count} different {many} can be {counted} for the same {anchor.removeprefix('the ')}"
+            anchor = anchor.removeprefix("the ")
+            yield f"at least {count} different {many} can be {counted} for the same {anchor}"
 
     def _plural(self, noun: str) -> str:
         return english.plural(noun, self.schema.wording.plurals)

@@ -9,25 +9,18 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from relmine.bags.schema import AttributeWording, Schema
-from relmine.report import attributes, english, nouns
+from relmine.report import attributes, english, nouns, palette
 from relmine.report.layout import Box, Line, Point, arrange
 from relmine.report.markup import element
 from relmine.report.outline import Headed, distances, figures, is_counted
+from relmine.report.palette import ACCENT, INK, MUTED, PAPER, Stroke
 from relmine.report.sentences import describe
 from relmine.report.shapes import cites_numbers, node_numbers
 from relmine.structures import Condition, Part, PartEdge, Structure
 
-_INK, _MUTED, _ACCENT, _PAPER = "#1c2430", "#566273", "#1f5fbf", "#ffffff"
-_FILLS = ("#e3edfb", "#fdeed7", "#e0f2e6", "#f4e4f3", "#fbe3e1", "#e0f1f4", "#eeeedd", "#e9e7fa")
-# Between balls there is no room for words, so each type of edge has a stroke, and a key names them.
-_STROKES = (
-    (_MUTED, None), ("#d55e00", "5 2"), ("#009e73", "2 2"), ("#0072b2", "8 2 2 2"), ("#cc79a7", "1 3"),
-)  # fmt: skip
 _FONT, _SMALL, _LEADING = 13, 11, 15
 _MARGIN, _GAP = 14, 36
 _LONGEST_LINE = 26
-
-_Stroke = tuple[str, str | None]  # a colour and its dashes
 
 
 @dataclass
@@ -41,17 +34,16 @@ class _Node:
 
 def structure_svg(structure: Structure, schema: Schema) -> str:
     """A whole SVG document, which is also fit to stand inside HTML: it has no ids, styles or scripts."""
-    types = sorted({node.type for part in structure for node in part.nodes})
-    fills = {name: _FILLS[position % len(_FILLS)] for position, name in enumerate(types)}
-    edge_types = sorted({edge.type for part in structure for edge in part.edges})
-    balls = _is_molecular(structure, schema) and len(edge_types) <= len(_STROKES)
-    strokes = dict(zip(edge_types, _STROKES, strict=False)) if balls else None
+    fills = palette.fills({node.type for part in structure for node in part.nodes})
+    labels = {edge.type: nouns.edge_label(edge.type, schema) for part in structure for edge in part.edges}
+    # Between balls there is no room for words, so each type of edge has a stroke, and a key names them.
+    strokes = palette.strokes(labels) if _is_molecular(structure, schema) else None
     drawn = [_figure(figure, schema, fills, strokes) for figure in figures(structure, schema)]
     height = max((size[1] for _, size in drawn), default=0) + 2 * _MARGIN
     shapes, x = [], float(_MARGIN)
     for position, (content, (width, own_height)) in enumerate(drawn):
         if position:
-            shapes.append(_text("+", (x + _GAP / 2, height / 2), 18, _MUTED))
+            shapes.append(_text("+", (x + _GAP / 2, height / 2), 18, MUTED))
             x += _GAP
         shapes.append(element("g", *content, transform=f"translate({x:.1f} {(height - own_height) / 2:.1f})"))
         x += width
@@ -62,7 +54,7 @@ def structure_svg(structure: Structure, schema: Schema) -> str:
     picture = element(
         "svg",
         element("title", describe(structure, schema)),
-        element("rect", width=width, height=height, rx=6, fill=_PAPER),
+        element("rect", width=width, height=height, rx=6, fill=PAPER),
         *shapes,
         xmlns="http://www.w3.org/2000/svg",
         role="img",
@@ -84,21 +76,21 @@ def _is_molecular(structure: Structure, schema: Schema) -> bool:
     )
 
 
-def _key(strokes: Mapping[str, _Stroke], schema: Schema, y: float) -> tuple[list[Markup], float]:
+def _key(strokes: Mapping[str, Stroke], schema: Schema, y: float) -> tuple[list[Markup], float]:
     shapes, x = [], float(_MARGIN)
     for edge_type, stroke in strokes.items():
         name = _shortened(nouns.edge_label(edge_type, schema) or "untyped")
         width = _width(name) * _SMALL
         shapes += [
-            _path(f"M{x:.1f} {y:.1f}h20", stroke, 2),
-            _text(name, (x + 23 + width / 2, y), _SMALL, _MUTED),
+            _path(f"M{x:.1f} {y:.1f}h20", stroke),
+            _text(name, (x + 23 + width / 2, y), _SMALL, MUTED),
         ]
         x += width + 34
     return shapes, x - 11
 
 
 def _figure(
-    figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str], strokes: Mapping[str, _Stroke] | None
+    figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str], strokes: Mapping[str, Stroke] | None
 ) -> tuple[list[Markup], Point]:
     """With `strokes`, as balls and sticks; without, as boxes and named arrows."""
     nodes, edges = _joined(figure)
@@ -117,9 +109,9 @@ def _figure(
     size = arrange(boxes, lines, layered=not balls)
     shapes: list[Markup] = []
     for (edge, _), line, texts in zip(edges, lines, edge_texts, strict=True):
-        shapes += _draw_line(line, strokes[edge.type] if strokes else _STROKES[0], 2 if balls else 1.3)
+        shapes += _draw_line(line, strokes[edge.type] if strokes else Stroke())
         if line.label:
-            shapes += _draw_lines(texts, line.label, _SMALL, _MUTED, halo=True)
+            shapes += _draw_lines(texts, line.label, _SMALL, MUTED, halo=True)
     for node, box, texts in zip(nodes, boxes, node_texts, strict=True):
         shapes += _draw_node(node, box, texts, fills[node.type])
     return shapes, size
@@ -217,20 +209,29 @@ def _width(text: str) -> float:
     )  # fmt: skip
 
 
-def _path(outline: str, stroke: _Stroke, width: float) -> Markup:
-    return element(
-        "path", d=outline, fill="none", stroke=stroke[0], stroke_dasharray=stroke[1], stroke_width=width
+def _path(outline: str, stroke: Stroke) -> Markup:
+    """A double line is a wide stroke with a paper-coloured one down its middle."""
+    return Markup().join(
+        element(
+            "path",
+            d=outline,
+            fill="none",
+            stroke=PAPER if layer % 2 else stroke.colour,
+            stroke_dasharray=stroke.dashes,
+            stroke_width=1.6 * (2 * (stroke.lines - layer) - 1),
+        )
+        for layer in range(stroke.lines)
     )
 
 
-def _draw_line(line: Line, stroke: _Stroke, width: float) -> Iterator[Markup]:
+def _draw_line(line: Line, stroke: Stroke) -> Iterator[Markup]:
     first, *rest = (f"{x:.1f} {y:.1f}" for x, y in line.curve)
-    yield _path(f"M{first}C{' '.join(rest)}", stroke, width)
+    yield _path(f"M{first}C{' '.join(rest)}", stroke)
     if line.tip and line.arrow_at is not None:
         (x, y), (tip_x, tip_y) = line.curve[line.arrow_at], line.tip
         across, along = (y - tip_y) * 0.45, (tip_x - x) * 0.45
         corners = [line.tip, (x + across, y + along), (x - across, y - along)]
-        yield element("polygon", points=" ".join(f"{a:.1f},{b:.1f}" for a, b in corners), fill=_MUTED)
+        yield element("polygon", points=" ".join(f"{a:.1f},{b:.1f}" for a, b in corners), fill=MUTED)
 
 
 def _draw_node(node: _Node, box: Box, lines: Sequence[str], fill: str) -> Iterator[Markup]:
@@ -245,17 +246,17 @@ def _draw_node(node: _Node, box: Box, lines: Sequence[str], fill: str) -> Iterat
             height=box.height,
             rx=box.width / 2 if box.round else 6,
             fill=fill,
-            stroke=_INK if node.held else _MUTED,
+            stroke=INK if node.held else MUTED,
             stroke_width=2 if node.held else 1,
         )
-    yield from _draw_lines(lines, box, _FONT, _INK, halo=False)
+    yield from _draw_lines(lines, box, _FONT, INK, halo=False)
     if node.number is not None:
-        yield _text(str(node.number), (left - 1, top + 1), 9, _ACCENT, halo=True)
+        yield _text(str(node.number), (left - 1, top + 1), 9, ACCENT, halo=True)
     if node.at_least > 1:
         count = f"≥ {english.number(node.at_least)}"
         width, x = _width(count) * _SMALL + 6, left + box.width - 4
-        yield element("rect", x=x - width / 2, y=top - 10, width=width, height=16, rx=8, fill=_ACCENT)
-        yield _text(count, (x, top - 2), _SMALL, _PAPER, bold=True)
+        yield element("rect", x=x - width / 2, y=top - 10, width=width, height=16, rx=8, fill=ACCENT)
+        yield _text(count, (x, top - 2), _SMALL, PAPER, bold=True)
 
 
 def _draw_lines(lines: Sequence[str], box: Box, size: int, colour: str, halo: bool) -> Iterator[Markup]:
@@ -266,7 +267,7 @@ def _draw_lines(lines: Sequence[str], box: Box, size: int, colour: str, halo: bo
 
 
 def _text(text: str, at: Point, size: int, colour: str, halo: bool = False, bold: bool = False) -> Markup:
-    outline = {"stroke": _PAPER, "stroke_width": 3, "paint_order": "stroke"} if halo else {}
+    outline = {"stroke": PAPER, "stroke_width": 3, "paint_order": "stroke"} if halo else {}
     weight = 600 if bold else None
     return element(
         "text",
