@@ -1,0 +1,81 @@
+"""The bags of some examples, from the server to their track records."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from relmine.bags.bagset import BagSet, Ints
+from relmine.tasks import records
+from relmine.tasks.assemble import Assembler
+from relmine.tasks.examples import Examples
+from relmine.tasks.fetch import fetch_batches, fetch_nodes
+from relmine.tasks.reader import Reader
+from relmine.tasks.records import History
+
+
+class Observed(BaseModel):
+    """What the extractor saw that the bags do not show."""
+
+    # The columns of examples.cypher.
+    columns: list[str]
+    label_sets: list[tuple[str, ...]]
+    # See `Elements`.
+    lists: set[str]
+    booleans: set[str]
+    # See `Dropped`. They count the bags that were wanted, and not those that were only history.
+    late: Counter[str]
+    undated: Counter[str]
+    detached: Counter[str]
+
+
+@dataclass(frozen=True)
+class Cut:
+    bags: BagSet
+    observed: Observed
+
+
+def cut_bags(
+    reader: Reader, examples: Examples, wanted: Ints, history: History | None = None, *, onward: bool = False
+) -> tuple[Cut, History | None]:
+    """The wanted bags, and the history behind their track records.
+
+    A given history is used if it reaches far enough. With `onward`, a new one runs up to the last known label,
+    so that it will serve later examples too.
+    """
+    spec = reader.task.spec
+    span = None
+    if records.has_records(spec, examples):
+        as_of = examples.as_of[wanted]
+        start, end = int(records.window_starts(spec, as_of).min()), int(as_of.max())
+        if history is None or start < history.start or end > history.end:
+            span = start, np.iinfo(np.int64).max if onward else end
+    earlier = np.setdiff1d(records.history_examples(examples, *span), wanted) if span else wanted[:0]
+
+    own_batches, earlier_batches = fetch_batches(reader, examples, [wanted, earlier])
+    assembler = Assembler(reader.task, examples, fetch_nodes(reader, own_batches + earlier_batches))
+    reader.progress.report("assembling bags")
+    elements = [assembler.nodes.elements, *(batch.edges for batch in own_batches)]
+    lists = set().union(*(group.lists for group in elements))
+    booleans = set().union(*(group.booleans for group in elements))
+    del elements
+    # Each batch is let go as soon as it is used, which halves the peak of memory.
+    pieces = [assembler.piece(own_batches.pop(0)) for _ in range(len(own_batches))]
+    observed = Observed(
+        columns=examples.columns,
+        label_sets=sorted(assembler.nodes.label_sets),
+        lists=lists,
+        booleans=booleans,
+        **{name: counts.copy() for name, counts in vars(assembler.dropped).items()},
+    )
+    reader.progress.check()
+    if span:
+        earlier_pieces = [assembler.piece(earlier_batches.pop()) for _ in range(len(earlier_batches))]
+        history = records.build_history(assembler, pieces + earlier_pieces, *span)
+        del earlier_pieces
+    bags = assembler.join(pieces)
+    del pieces, assembler
+    if history is not None:
+        bags = records.with_records(bags, history, spec)
+    return Cut(bags, observed), history

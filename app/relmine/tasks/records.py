@@ -1,0 +1,120 @@
+"""Track records: how the earlier examples that an entity belonged to were labelled."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from relmine.bags.bagset import UNLABELLED, BagSet, Column, Ints, offsets_of
+from relmine.tasks.assemble import Assembler, Piece
+from relmine.tasks.examples import NEVER, Examples
+from relmine.tasks.spec import MILLISECONDS, RECORD_ATTRIBUTES, Spec
+
+_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True)
+class History:
+    """Which entities belonged to the examples whose labels became known from `start` up to `end`."""
+
+    start: int
+    end: int
+    # Node type -> key -> the entity's number.
+    entities: dict[str, dict[str, int]]
+    # The distinct times at which labels became known, ascending.
+    times: Ints
+    # entity * len(times) + the time's place, for each entity of each example, ascending. An entity's record
+    # in a window is therefore one range of this array.
+    memberships: Ints
+    hits_before: Ints
+
+
+def has_records(spec: Spec, examples: Examples) -> bool:
+    return bool(spec.identities and (examples.known_at != NEVER).any())
+
+
+def window_starts(spec: Spec, as_of: Ints) -> Ints:
+    window, unit = spec.records.window, spec.age_unit
+    if window is None or window * MILLISECONDS[unit] > 10**15:
+        return np.full(len(as_of), NEVER + 1)
+    if unit not in ("years", "months"):
+        return as_of - window * MILLISECONDS[unit]
+    # By the calendar, or leap days would move a whole year of labels in and out of the window.
+    month = as_of.astype("datetime64[ms]").astype("datetime64[M]")
+    earlier = month - np.timedelta64(window * (12 if unit == "years" else 1), "M")
+    shift: Ints = (month.astype("datetime64[ms]") - earlier.astype("datetime64[ms]")).astype(np.int64)
+    return as_of - shift
+
+
+def history_examples(examples: Examples, start: int, end: int) -> Ints:
+    known = (examples.known_at >= start) & (examples.known_at < end)
+    return np.flatnonzero(known & (examples.known_labels != UNLABELLED))
+
+
+def build_history(assembler: Assembler, pieces: list[Piece], start: int, end: int) -> History:
+    """`pieces` must hold the bags of all of `history_examples`."""
+    examples, type_names = assembler.examples, assembler.nodes.elements.type_names
+    counted = np.zeros(len(examples.ids), bool)
+    counted[history_examples(examples, start, end)] = True
+    times = np.unique(examples.known_at[counted])
+    # The label rides in the lowest bit, so that one sort in place orders both.
+    suffix = np.searchsorted(times, examples.known_at) * 2 + (examples.known_labels == 1)
+    entities = {}
+    has_identity = np.zeros(len(assembler.entity_keys), bool)
+    for name in set(assembler.task.spec.identities) & set(type_names):
+        members = np.flatnonzero(assembler.entity_types == type_names.index(name))
+        entities[name] = dict(zip(assembler.entity_keys[members].tolist(), members.tolist(), strict=True))
+        has_identity[members] = True
+    packed = []
+    for piece in pieces:
+        owners = np.repeat(piece.examples, piece.node_counts)
+        # Two nodes with one key are one entity, which belongs to the example once.
+        repeated = (np.diff(piece.entities, prepend=-1) == 0) & (np.diff(owners, prepend=-1) == 0)
+        kept = counted[owners] & has_identity[piece.entities] & ~repeated
+        packed.append(piece.entities[kept] * np.int64(2 * len(times)) + suffix[owners[kept]])
+    memberships = np.concatenate(packed)
+    memberships.sort()
+    hits_before = offsets_of(memberships & 1)
+    memberships >>= 1
+    return History(start, end, entities, times, memberships, hits_before)
+
+
+def with_records(bags: BagSet, history: History, spec: Spec) -> BagSet:
+    """Each node with an identity gains its hits and total, and a rate unless the total is 0."""
+    assert bags.as_of is not None and bags.node_entities is not None
+    as_of = bags.as_of.astype("datetime64[ms]").astype(np.int64)
+    firsts = np.searchsorted(history.times, window_starts(spec, as_of))
+    lasts = np.searchsorted(history.times, as_of)
+    has_identity = np.array([name in spec.identities for name in bags.node_type_names], bool)
+    owners = np.flatnonzero(has_identity[bags.node_types]).astype(np.int32)
+    if not owners.size:
+        return bags
+    numbers = _history_numbers(bags, bags.node_entities, history)
+    hits, totals = np.empty(len(owners)), np.empty(len(owners))
+    for start in range(0, len(owners), _CHUNK):
+        nodes = owners[start : start + _CHUNK]
+        owner_bags = np.searchsorted(bags.graph_nodes, nodes, "right") - 1
+        bases = numbers[bags.node_entities[nodes]] * len(history.times)
+        # Look-ups in order stay in the processor's cache.
+        order = np.argsort(bases)
+        low, high = (
+            np.searchsorted(history.memberships, (bases + bound[owner_bags])[order])
+            for bound in (firsts, lasts)
+        )
+        totals[start + order] = high - low
+        hits[start + order] = history.hits_before[high] - history.hits_before[low]
+    some = totals > 0
+    rates = Column(owners[some], hits[some] / (totals[some] + spec.records.smoothing))
+    added = dict(zip(RECORD_ATTRIBUTES, (Column(owners, hits), Column(owners, totals), rates), strict=True))
+    columns = {**bags.node_columns, **added}
+    return replace(
+        bags, node_columns={name: columns[name] for name in sorted(columns) if len(columns[name].owners)}
+    )
+
+
+def _history_numbers(bags: BagSet, node_entities: Ints, history: History) -> Ints:
+    """Each entity's number in the history. An unknown one gets -1, whose range is empty."""
+    types = np.zeros(len(bags.entity_keys), np.int32)
+    types[node_entities] = bags.node_types
+    known = [history.entities.get(name, {}) for name in bags.node_type_names]
+    pairs = zip(types.tolist(), bags.entity_keys, strict=True)
+    return np.array([known[kind].get(key, -1) for kind, key in pairs], np.int64)
