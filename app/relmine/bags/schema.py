@@ -4,6 +4,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+# The attributes that a task computes.
+AGE = "age"
+RECORD_ATTRIBUTES = ("record_hits", "record_total", "record_rate")
+
 
 def _one_gap(phrase: str) -> str:
     if phrase.count("{}") != 1:
@@ -63,7 +67,7 @@ class EdgeWording(LinkWording):
     label: Words | None = None
     # The target's nouns and adjectives describe the source, as a category does a product.
     classifies: bool = False
-    # Attribute -> text value -> the wording of an edge that has that value.
+    # Attribute -> text value -> the wording of an edge that has that value, or whose target has.
     cases: dict[str, dict[str, LinkWording]] = {}
     attributes: dict[str, AttributeWording] = {}
 
@@ -95,6 +99,8 @@ class Schema(_Section):
     identities: list[str] = []
     # The unit of the `age` that a task gives dated elements. Without it, `age` is an ordinary attribute.
     age_unit: str | None = None
+    # How far back track records look, in that unit, if there is a limit.
+    record_window: int | None = None
     # The names of the negative and the positive class.
     classes: tuple[str, str] = ("0", "1")
     wording: Wording = Wording()

@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from relmine.bags.schema import AttributeWording, Schema
+from relmine.bags.schema import AGE, RECORD_ATTRIBUTES, AttributeWording, Schema
 from relmine.report import english
 from relmine.report.lexicon import CURRENCIES, UNITS
 from relmine.structures import Condition
-
-AGE = "age"
-RECORD_ATTRIBUTES = ("record_hits", "record_total", "record_rate")
 
 _COUNT_WORDS = frozenset(["count", "n", "num", "number", "of"])
 
@@ -178,18 +175,17 @@ def _numeric_phrase(bounds: Bounds, unit: str | None) -> str:
 
 def _record_phrase(bounds: Bounds, schema: Schema, example: str) -> str:
     record = schema.wording.record
-    examples = record.examples or f"recent {english.plural(example, schema.wording.plurals)}"
+    past = "recent" if schema.record_window else "earlier"
+    examples = record.examples or f"{past} {english.plural(example, schema.wording.plurals)}"
     positive = schema.classes[1]
     outcome = "positive" if positive.lower() in ("1", "true", "yes", "positive") else f'labelled "{positive}"'
 
     def hit(many: bool) -> str:
         return english.agree(record.hit, many) if record.hit else f"{'were' if many else 'was'} {outcome}"
 
-    none = bounds.high == 0
-    if bounds.attribute == "record_total":
-        return f"with no {examples}" if none else f"with {bounds.quantity(examples)}"
     if bounds.attribute == "record_rate":
         return f"of whose {examples} {bounds.amount('%', 100)} {hit(True)}"
-    if none:
-        return f"of whose {examples} none {hit(True)}"
-    return f"of whose {examples} {bounds.quantity()} {hit(bounds.bare() != '1')}"
+    amount = f"no {examples}" if bounds.high == 0 else bounds.quantity(examples)
+    if bounds.attribute == "record_total":
+        return f"with {amount}"
+    return f"with {amount} that {hit(bounds.bare() != '1')}"

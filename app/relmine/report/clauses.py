@@ -196,18 +196,21 @@ class _Teller:
         )
 
     def _link_wording(self, step: Step) -> tuple[LinkWording, list[Condition]]:
-        """The words for an edge, and the conditions on it that they do not say."""
+        """The words for an edge, and the conditions on it that they do not say.
+
+        A condition on its target that they do say is taken off the target.
+        """
         wording = nouns.edge_wording(step.edge.type, self.schema)
-        conditions = list(step.edge.conditions)
-        for condition in conditions:
+        conditions, backward = list(step.edge.conditions), step.outgoing is False
+        for condition in (*conditions, *(() if backward or step.back else step.to.conditions)):
             case = wording.cases.get(condition.attribute, {}).get(str(condition.value))
-            if case and (
-                (case.backward or case.source) if step.outgoing is False else (case.forward or case.target)
-            ):
-                conditions.remove(condition)
-                return wording.model_copy(
-                    update={"dated": None} | case.model_dump(exclude_none=True)
-                ), conditions
+            if case and ((case.backward or case.source) if backward else (case.forward or case.target)):
+                if condition in conditions:
+                    conditions.remove(condition)
+                else:
+                    step.to.conditions = tuple(other for other in step.to.conditions if other != condition)
+                changes = {"dated": None} | case.model_dump(exclude_none=True)
+                return wording.model_copy(update=changes), conditions
         return wording, conditions
 
     def _bare_age(self, place: Place) -> attributes.Bounds | None:

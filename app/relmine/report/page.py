@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from relmine.bags.parts import structure_from_json
+from relmine.bags.schema import RECORD_ATTRIBUTES
 from relmine.report import curves
-from relmine.report.attributes import RECORD_ATTRIBUTES
 from relmine.report.html import render
 from relmine.report.svg import structure_svg
 
