@@ -78,7 +78,7 @@ def _is_never_wrong(table: Table, least_recall: float) -> bool:
 
 
 def _widest_split(amounts: Ints, labels: Ints) -> tuple[int, Table]:
-    """The amount that parts the classes best, and the bags with at least as much. Presence wins a near tie."""
+    """The amount that parts the classes best, and the bags that have as much. Presence wins near ties."""
     longest = int(amounts.max()) + 2
     tp, fp = (np.bincount(amounts[labels == label], None, longest)[::-1].cumsum()[::-1] for label in (1, 0))
     gaps = np.abs(tp / tp[0] - fp / fp[0])

@@ -7,7 +7,7 @@ from relmine.structures import Part, Structure
 
 
 def size(structure: Structure) -> int:
-    """How many things it asks of a bag: edges, conditions and counts, and a first node where none is given."""
+    """How much it asks of a bag: edges, conditions, counts, and a first node unless that is a root."""
     return sum(
         len(part.edges)
         + sum(len(element.conditions) for element in (*part.nodes, *part.edges))
