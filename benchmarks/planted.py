@@ -6,7 +6,10 @@ import numpy as np
 
 from relmine.bags.jsonl import parse_bags
 from relmine.bags.parts import structure_from_json
+from relmine.contract.mine import MineRequest
 from relmine.judge.simpler import size
+from relmine.pipeline.context import Context
+from relmine.pipeline.run import run
 from relmine.search.matching import Matcher
 from relmine.structures import Condition, Part, PartEdge, PartNode
 
@@ -101,6 +104,17 @@ def found_in_simplest_form(result, bags, structures, among=5):
     top = [structure_from_json(finding.parts) for finding in result.structures[:among]]
     covers = matcher.covers(top)
     return [
-        any(size(found) <= size(planted) and (mask == wanted).all() for found, mask in zip(top, covers, strict=True))
+        any(
+            size(found) <= size(planted) and (mask == wanted).all()
+            for found, mask in zip(top, covers, strict=True)
+        )
         for planted, wanted in zip(structures, matcher.covers(structures), strict=True)
     ]
+
+
+def mine_bags(bags, **options):
+    return run(MineRequest(**options), Context(bags=bags))
+
+
+def shuffle_labels(bags, seed):
+    return bags.with_labels(np.random.default_rng(seed).permutation(bags.labels))

@@ -18,6 +18,8 @@ def match_page(bags: BagSet, finding: Finding, cursor: str | None = None, limit:
     """One page of the covered bags. `cursor` is the `next` of the page before."""
     if cursor is not None and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 12):
         raise InputError(f"{cursor[:40]!r} is not the `next` of a page.")
+    if limit < 1:
+        raise InputError("The `limit` of a page must be 1 or more.")
     structure = structure_from_json(finding.parts)
     covered = _in_order(bags, Matcher(bags).covers([structure])[0], finding.favours == "positive")
     start = int(cursor or 0)
