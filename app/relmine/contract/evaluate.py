@@ -111,6 +111,7 @@ class SplitSummary(Model):
 class EvaluateResult(Model):
     kind: Literal["evaluate"] = "evaluate"
     bags: BagCounts
+    classes: tuple[str, str] = Field(description="The names of the negative and the positive class.")
     split: SplitSummary
     majority_accuracy: float = Field(description="The accuracy of always naming the larger class.")
     methods: dict[Method, MethodResult]

@@ -13,9 +13,9 @@ from relmine.bags.labels import class_counts
 from relmine.bags.sampling import shuffled
 from relmine.contract.base import Notice
 from relmine.contract.evaluate import EvaluateRequest, EvaluateResult, Method, MethodResult
-from relmine.evaluate.figures import method_result
-from relmine.evaluate.predictors import Scored, score_split
-from relmine.evaluate.splits import Split, plan_splits
+from relmine.evaluation.figures import method_result
+from relmine.evaluation.predictors import Scored, score_split
+from relmine.evaluation.splits import Split, plan_splits
 from relmine.judge.leaks import record_leaks
 from relmine.parallel import core_count, parallel_map
 from relmine.pipeline.context import Context
@@ -46,6 +46,7 @@ def run(request: EvaluateRequest, context: Context) -> EvaluateResult:
     leaks = [] if request.plain else record_leaks(bags)
     return EvaluateResult(
         bags=class_counts(bags.labels),
+        classes=bags.schema.classes,
         split=summary,
         majority_accuracy=majority,
         methods=methods,

@@ -16,7 +16,7 @@ from relmine.contract.search import SearchSummary
 from relmine.degree.density import Dense, search_density
 from relmine.degree.match import Degrees
 from relmine.degree.neighbours import Neighbours
-from relmine.evaluate.splits import Split
+from relmine.evaluation.splits import Split
 from relmine.judge.statistics import favours_positive, table_of
 from relmine.parallel import thread_map
 from relmine.progress import Progress

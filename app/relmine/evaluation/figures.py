@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 
 from relmine.bags.bagset import Floats, Ints
 from relmine.contract.evaluate import FoldResult, MethodResult
-from relmine.evaluate.predictors import Scored
+from relmine.evaluation.predictors import Scored
 from relmine.judge.statistics import table_of
 
 PAPER_THRESHOLD = 0.5
