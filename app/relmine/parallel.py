@@ -4,6 +4,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.metadata import version
 from typing import Any, TypeVar
 
 from relmine.errors import InputError, UnavailableError
@@ -87,7 +89,6 @@ def _cluster_map(
     except OSError as error:
         raise UnavailableError(f"The Dask scheduler at {address} does not answer.") from error
 
-    lost = (OSError, distributed.CancelledError, distributed.KilledWorker)
     try:
         with client:
             wanted = distributed.Event(client=client)
@@ -95,28 +96,34 @@ def _cluster_map(
             try:
                 # A task and not `scatter`, so that the scheduler can make it again when a worker dies.
                 shared = client.submit(_Shared(function).open, pure=False)
-                futures = [client.submit(_call, shared, _Shared(item), wanted, pure=False) for item in items]
-                _await(client, futures, progress, stage)
-                return [future.result() for future in futures]
+                call = partial(_call, version("relmine"), wanted)
+                futures = [client.submit(call, shared, _Shared(item), pure=False) for item in items]
+                failure = _await(client, futures, progress, stage)
+                if failure is None:
+                    return [future.result() for future in futures]
             finally:
                 if client.status == "running":
                     wanted.clear()
-    except lost as error:
+    except (OSError, distributed.CancelledError) as error:
         raise UnavailableError(f"The Dask cluster at {address} failed: {error}") from error
+    if isinstance(failure, distributed.KilledWorker):
+        raise UnavailableError(f"The work killed several workers of {address}; they may lack memory.")
+    raise failure
 
 
-def _await(client: Any, futures: list[Any], progress: Progress, stage: str) -> None:
-    """Return when all have finished, and raise as soon as one fails."""
+def _await(client: Any, futures: list[Any], progress: Progress, stage: str) -> BaseException | None:
+    """Wait until all have finished, or return the error of the first that fails."""
     without_workers = 0.0
     while True:
         progress.check()
         ended = [future for future in futures if future.done()]
         for future in ended:
             if future.status != "finished":
-                future.result()
+                failure: BaseException | None = future.exception()
+                return failure or UnavailableError("The Dask cluster lost a part of the work.")
         progress.report(stage, len(ended), len(futures))
         if len(ended) == len(futures):
-            return
+            return None
         if client.status != "running":
             raise ConnectionError("its scheduler went away.")
         without_workers = 0.0 if client.nthreads() else without_workers + _POLL_SECONDS
@@ -135,8 +142,10 @@ class _Shared:
         return self.value
 
 
-def _call(function: Callable[[Any, Progress], Result], item: _Shared, wanted: Any) -> Result:
+def _call(release: str, wanted: Any, function: Callable[[Any, Progress], Result], item: _Shared) -> Result:
     """Runs on a worker. Dask cannot interrupt a task, so a thread watches whether it is still wanted."""
+    if release != version("relmine"):
+        raise InputError(f"A Dask worker has relmine {version('relmine')}, and this process has {release}.")
     progress = Progress()
 
     def watch() -> None:

@@ -23,7 +23,13 @@ from relmine.settings import Settings
 
 
 def start_cluster(workers):
-    return LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    )
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +121,12 @@ def test_work_outlives_a_worker_that_dies(on_cluster, tmp_path):
 
     assert parallel_map(work, range(5), on_cluster, Progress()) == [0, 1, 4, 9, 16]
     assert (tmp_path / "died").exists()
+
+
+def test_workers_of_another_release_are_refused(on_cluster, monkeypatch):
+    monkeypatch.setattr(parallel, "version", lambda _: "0.0.0")
+    with pytest.raises(InputError, match=r"this process has 0\.0\.0"):
+        parallel_map(lambda item, _: item, [1], on_cluster, Progress())
 
 
 class TestAnUnusableCluster:
