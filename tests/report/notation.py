@@ -6,6 +6,8 @@ root or the anchor, and `@c` returns to a named node.
 
 import re
 
+import pytest
+
 from relmine.structures import Condition, Part, PartEdge, PartNode
 
 
@@ -15,6 +17,12 @@ def rooted(*texts):
 
 def unrooted(*texts):
     return tuple(_part(text, rooted=False) for text in texts)
+
+
+def cases(table):
+    """Pairs of lines: the parts, separated by &, and then their sentence."""
+    blocks = [block.strip().split("\n", 1) for block in table.strip().split("\n\n")]
+    return [pytest.param(parts.split(" & "), " ".join(text.split()), id=parts) for parts, text in blocks]
 
 
 def _part(text, rooted):

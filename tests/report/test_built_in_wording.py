@@ -1,0 +1,57 @@
+import pytest
+
+from relmine.pipeline.context import Context
+from relmine.report.sentences import describe
+from relmine.tasks.catalog import find_task
+from tests.report.notation import cases, rooted
+
+DRAMA = "Movie -HAS_GENRE> Genre[name=Drama]"
+
+OSCARS = f"""
+{DRAMA} & Movie[runtime>=120] <ACTED_IN- Person -NOMINATED> Award[age<=10]
+a drama of 120 minutes or more with an actor nominated for an Oscar in the ten years before
+
+{DRAMA} & Movie <ACTED_IN- Person*20
+a drama with at least 20 actors
+
+Movie -HAS_GENRE> Genre[name=Comedy] & {DRAMA} & Movie -HAS_GENRE> Genre[name=Romance]
+a romantic comedy drama
+
+Movie -HAS_GENRE> Genre[name=Action] & Movie -HAS_GENRE> Genre[name=Talk]
+an action film in the genre "Talk"
+
+Movie -HAS_GENRE> Genre*3
+a film in at least 3 genres
+
+Movie <ACTED_IN- Person*2 -NOMINATED> Award[won=true]
+a film with at least 2 actors awarded an Oscar
+
+Movie <DIRECTED- Person -NOMINATED> Award[won=true,age<=5]
+a film with a director awarded an Oscar in the five years before
+
+Movie <ACTED_IN- Person -NOMINATED> Award[class=Acting]*4
+a film with actors nominated for a total of at least 4 acting Oscars
+
+m:Movie <DIRECTED- Person -WROTE> @m
+a film with a director who also wrote it
+
+Movie -RELATED_TO[kind=follows]> Movie -NOMINATED> Award
+a film that follows on from an earlier film nominated for an Oscar
+
+Movie <DIRECTED- Person[record_hits>=1]
+a film with a director with at least 1 recent film that was nominated
+"""
+
+
+def schema_of(task):
+    return find_task(task, Context()).spec.bag_schema()
+
+
+@pytest.mark.parametrize(("parts", "sentence"), cases(OSCARS))
+def test_oscars(parts, sentence):
+    assert describe(rooted(*parts), schema_of("oscars")) == sentence
+
+
+def test_a_track_record_speaks_of_the_tasks_own_label():
+    said = describe(rooted("Movie -MADE_BY> Studio[record_rate>=0.3]"), schema_of("opening-weekend"))
+    assert said == "a film made by a studio of whose recent films 30% or more opened big"
