@@ -1,6 +1,6 @@
 """From fetched relationships to bags that hold only their past.
 
-Templates prune, but no bag depends on that: whatever is too late is dropped here, and so is whatever hung on it.
+Templates prune, but no bag depends on that: what is too late is dropped here, with whatever hung on it.
 """
 
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ class Dropped:
 
 @dataclass(frozen=True)
 class Piece:
-    """The bags of one batch. Each starts with its root, and is in an order that owes nothing to Neo4j's ids."""
+    """The bags of one batch. Each starts with its root, and goes on in order of type and key."""
 
     examples: Ints
     node_counts: Ints

@@ -41,7 +41,7 @@ def cut_bags(
 ) -> tuple[Cut, History | None]:
     """The wanted bags, and the history behind their track records.
 
-    A given history is used if it reaches far enough. With `onward`, a new one runs up to the last known label,
+    A given history is used if it reaches far enough. With `onward`, a new one runs to the last known label,
     so that it will serve later examples too.
     """
     spec = reader.task.spec

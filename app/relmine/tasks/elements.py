@@ -1,4 +1,4 @@
-"""The declared properties of nodes and relationships: how to ask for them, and the arrays that they become."""
+"""The declared properties of nodes and relationships: how to ask for them, and the arrays they become."""
 
 from collections import defaultdict
 from collections.abc import Sequence

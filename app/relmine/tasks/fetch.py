@@ -1,7 +1,7 @@
 """Neighbourhoods from Neo4j, in the form that travels fastest.
 
-The driver spends tens of microseconds on a Node or a Relationship, and on each row. So a batch of bags comes as a
-few long lists of integers, and the properties of each node come once, however many bags hold it.
+The driver spends tens of microseconds on a Node or a Relationship, and on each row. So a batch of bags
+comes as a few long lists of integers, and the properties of each node come once, however many bags hold it.
 """
 
 from dataclasses import dataclass
@@ -121,9 +121,9 @@ def _batch(task: Task, chosen: Ints, roots: Ints, rows: list[Any]) -> Batch:
         np.fromiter(chain.from_iterable(row[column] for row in rows), np.int64) for column in range(1, 5)
     )
     nodes, places = np.unique(np.concatenate([roots, sources, targets]), return_inverse=True)
-    roots, sources, targets = np.split(places.astype(np.int32), [len(roots), len(roots) + len(bags)])
+    own, sources, targets = np.split(places.astype(np.int32), [len(roots), len(roots) + len(bags)])
     return Batch(
-        chosen, nodes, roots, bags.astype(np.int32), sources, targets, relationships, builder.build()
+        chosen, nodes, own, bags.astype(np.int32), sources, targets, relationships, builder.build()
     )
 
 

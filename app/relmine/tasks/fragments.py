@@ -6,6 +6,7 @@ import textwrap
 from relmine.db.connection import quoted
 from relmine.tasks.spec import DAY, DateFormat, NodeKind
 
+_PERIODS = "WHEN 4 THEN 'P1Y' WHEN 7 THEN 'P1M' WHEN 10 THEN 'P1D' ELSE 'PT0.001S'"
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
@@ -41,7 +42,7 @@ def end_of(time: str, spelling: DateFormat = "iso") -> str:
     """The epoch millisecond from which something is known: the one after its year, month, day or instant."""
     if spelling != "iso":
         return f"(toInteger({time} * {1000 if spelling == 'epoch_seconds' else 1}) + 1)"
-    period = f"CASE size(toString({time})) WHEN 4 THEN 'P1Y' WHEN 7 THEN 'P1M' WHEN 10 THEN 'P1D' ELSE 'PT0.001S' END"
+    period = f"CASE size(toString({time})) {_PERIODS} END"
     return f"({start_of(time)} + duration({period})).epochMillis"
 
 

@@ -1,7 +1,7 @@
 """Templates may only read the graph.
 
-A READ transaction refuses writes, but would still load a URL, call a procedure or list users. So each query is
-planned first, and judged by its plan, which no spelling of the text can disguise.
+A READ transaction refuses writes, but would still load a URL, call a procedure or list users. So each query
+is planned first, and judged by its plan, which no spelling of the text can disguise.
 """
 
 import re

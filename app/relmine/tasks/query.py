@@ -1,7 +1,7 @@
 """A structure as a Cypher query that returns the examples that it covers.
 
-The query holds the task's own templates, prunes each bag as the extractor does, and then matches inside the bag's
-relationships. So it is exact for any template, and its work does not grow with the degree of a hub.
+The query holds the task's own templates, prunes each bag as the extractor does, and then matches inside the
+bag's relationships. So it is exact for any template, and its work does not grow with the degree of a hub.
 """
 
 import textwrap

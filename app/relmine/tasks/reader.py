@@ -74,7 +74,7 @@ class Reader:
 def graph_version(graph: Graph, loads: list[LoadRecord]) -> str:
     """Text that changes with anyone's write to the graph.
 
-    The bookmark counts transactions. A store that was made anew counts from the start again, but has a new id.
+    The bookmark counts transactions. A store that was made anew counts from the start, but has a new id.
     """
     with graph.session(default_access_mode=neo4j.READ_ACCESS) as session:
         store = session.run("CALL db.info() YIELD id, creationDate").values()
