@@ -164,7 +164,9 @@ def test_braces_in_the_data_stay_text():
     assert describe((part,), schema) == f"a desk with a {{a|b}} edge to a note saying {text}"
 
 
-@pytest.mark.parametrize("name", ["", " ", "_", "___", "-", ":", "Is", "HAS_", "of", "顧客", "É", "a\nb", "S"])
+@pytest.mark.parametrize(
+    "name", ["", " ", "_", "___", "-", ":", "Is", "HAS_", "of", "顧客", "É", "a\nb", "S"]
+)
 def test_any_name_can_be_a_type_or_an_attribute(name):
     for value, op in [(2.0, ">="), ("true", "="), (name, "=")]:
         tests = (Condition(name, op, value),)
