@@ -184,7 +184,9 @@ def _record_phrase(bounds: Bounds, schema: Schema, example: str) -> str:
         return english.agree(record.hit, many) if record.hit else f"{'were' if many else 'was'} {outcome}"
 
     if bounds.attribute == "record_rate":
-        return f"of whose {examples} {bounds.amount('%', 100)} {hit(True)}"
+        # Smoothing lowers a rate, so the plain share may lie a little above an upper bound.
+        share = "none" if bounds.high == 0 else "about " * (bounds.high is not None) + bounds.amount("%", 100)
+        return f"of whose {examples} {share} {hit(True)}"
     amount = f"no {examples}" if bounds.high == 0 else bounds.quantity(examples)
     if bounds.attribute == "record_total":
         return f"with {amount}"
