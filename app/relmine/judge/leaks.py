@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relmine.bags.bagset import BagSet, Column, Ints, Mask, owners_of
+from relmine.bags.schema import AGE, RECORD_ATTRIBUTES
 from relmine.contract.base import Notice, Table
 from relmine.contract.mine import Finding
 from relmine.judge.statistics import evidence, seen_from
@@ -21,7 +22,7 @@ SUSPECT_CORRELATION = 0.9
 # The G statistic (p is about 1e-7) below which a small sample could look like either by chance.
 _BEYOND_CHANCE = 27.0
 _MOST_WARNINGS = 5
-_MADE_BY_A_TASK = frozenset({"age", "record_hits", "record_total", "record_rate"})
+_MADE_BY_A_TASK = frozenset({AGE, *RECORD_ATTRIBUTES})
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ def _notice(record: _Record, least: int, table: Table) -> Notice:
 def _records(bags: BagSet) -> Iterator[_Record]:
     node_bags, edge_bags = bags.graph_bags[bags.node_graphs], bags.graph_bags[owners_of(bags.graph_edges)]
     from_task = bags.schema.age_unit is not None
-    dated_nodes = _having(bags.node_columns.get("age") if from_task else None, len(node_bags))
-    dated_edges = _having(bags.edge_columns.get("age") if from_task else None, len(edge_bags))
+    dated_nodes = _having(bags.node_columns.get(AGE) if from_task else None, len(node_bags))
+    dated_edges = _having(bags.edge_columns.get(AGE) if from_task else None, len(edge_bags))
     if bags.roots is not None:
         # The root's date says nothing of when its records were made.
         dated_nodes[bags.roots[bags.roots >= 0]] = False
