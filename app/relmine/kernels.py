@@ -16,10 +16,13 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserWideCacheLocator
 from platformdirs import user_cache_path
 
+from relmine.progress import announce_compiling
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from relmine\.([\w.]+) import", re.MULTILINE)
+_HOT = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 
 
 @functools.cache
@@ -47,6 +50,12 @@ class _CacheImpl(CompileResultCacheImpl):  # type: ignore[misc]
 class _Cache(FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheImpl
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            announce_compiling()
+        return compiled
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached, and releases the GIL."""
@@ -64,5 +73,9 @@ def subkernel(function: Function) -> Function:
 
 def hot_subkernel(function: Function) -> Function:
     """A subkernel that makes no array, and so is spared the reference counts of those that it is given."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(**_HOT)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A hot subkernel that is copied into its callers, where a call would cost more than its work."""
+    return cast(Function, numba.njit(forceinline=True, **_HOT)(function))

@@ -1,6 +1,8 @@
 """How long work reports where it is, and learns that it should stop."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from relmine.errors import CancelledError
 
@@ -27,3 +29,22 @@ class Progress:
         inner = Progress()
         inner.cancelled = self.cancelled
         return inner
+
+
+_untold: set[Progress] = set()
+
+
+@contextmanager
+def told_of_compiling(progress: Progress) -> Iterator[None]:
+    """Explain the wait, once, if a kernel has to be compiled meanwhile."""
+    _untold.add(progress)
+    try:
+        yield
+    finally:
+        _untold.discard(progress)
+
+
+def announce_compiling() -> None:
+    for progress in list(_untold):
+        _untold.discard(progress)
+        progress.note("Compiling for this machine. This happens once, and takes up to a minute.")

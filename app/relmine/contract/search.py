@@ -44,6 +44,12 @@ class Space(Model):
     counts: bool
     direction: Direction
     rooted: bool
+    most_values: int = Field(
+        256, description="Only this many of a text attribute's commonest values are tried."
+    )
+    most_far_count: int = Field(
+        100, description="The highest count, in an unrooted part, of a node that is not beside the anchor."
+    )
 
 
 class SearchSummary(Model):
