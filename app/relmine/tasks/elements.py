@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from relmine.bags.bagset import Column, Ints
+from relmine.bags.schema import AGE
 from relmine.errors import InputError
 from relmine.tasks import fragments
-from relmine.tasks.spec import AGE, LABELS, Kind, NodeKind
+from relmine.tasks.spec import LABELS, Kind, NodeKind
 
 # An element of an undated kind was always known. One of a dated kind that has no date never is.
 ALWAYS, UNDATED = np.iinfo(np.int64).min, np.iinfo(np.int64).max

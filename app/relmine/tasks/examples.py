@@ -98,7 +98,8 @@ WITH * LIMIT {MAX_EXAMPLES + 1}
 WITH label, {given["known_label"]} AS known_label, {given["selected"]} AS selected,
      {given["as_of"]} AS as_of, {given["known_at"]} AS known_at,
      collect(CASE WHEN id IS :: INTEGER NOT NULL THEN id
-                  WHEN id IS :: STRING NOT NULL THEN left(id, {MAX_ID_CHARACTERS + 1}) ELSE false END) AS ids,
+                  WHEN id IS :: STRING NOT NULL THEN left(toStringOrNull(id), {MAX_ID_CHARACTERS + 1})
+                  ELSE false END) AS ids,
      collect(CASE WHEN root IS :: NODE NOT NULL THEN id(root) ELSE -1 END) AS roots
 RETURN collect([ids, roots, left(toString(label), 40), left(toString(known_label), 40), selected = true,
                 selected IS :: BOOLEAN, {fragments.start_of("as_of")}.epochMillis,

@@ -122,9 +122,7 @@ def _batch(task: Task, chosen: Ints, roots: Ints, rows: list[Any]) -> Batch:
     )
     nodes, places = np.unique(np.concatenate([roots, sources, targets]), return_inverse=True)
     own, sources, targets = np.split(places.astype(np.int32), [len(roots), len(roots) + len(bags)])
-    return Batch(
-        chosen, nodes, own, bags.astype(np.int32), sources, targets, relationships, builder.build()
-    )
+    return Batch(chosen, nodes, own, bags.astype(np.int32), sources, targets, relationships, builder.build())
 
 
 def _check_sizes(task: Task, examples: Examples, batch: Batch) -> None:

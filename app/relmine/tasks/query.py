@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from relmine.bags.conditions import owners_meeting
+from relmine.bags.schema import RECORD_ATTRIBUTES
 from relmine.structures import Condition, Part, Structure
 from relmine.tasks import fragments
 from relmine.tasks.extract import Extraction
 from relmine.tasks.fragments import name
-from relmine.tasks.spec import LABELS, MILLISECONDS, RECORD_ATTRIBUTES, Kind, NodeKind, Spec
+from relmine.tasks.spec import LABELS, MILLISECONDS, Kind, NodeKind, Spec
 
 _NOW = "as_of.epochMillis"
 _WHICH = {"labelled": ["label IS NOT NULL"], "unlabelled": ["label IS NULL"], "all": []}

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet, Column, Ints, offsets_of
+from relmine.bags.schema import RECORD_ATTRIBUTES
 from relmine.tasks.assemble import Assembler, Piece
 from relmine.tasks.examples import NEVER, Examples
-from relmine.tasks.spec import MILLISECONDS, RECORD_ATTRIBUTES, Spec
+from relmine.tasks.spec import MILLISECONDS, Spec
 
 _CHUNK = 1 << 20
 

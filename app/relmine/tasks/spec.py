@@ -4,15 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from relmine.bags.schema import Schema, Wording
+from relmine.bags.schema import AGE, RECORD_ATTRIBUTES, Schema, Wording
 from relmine.contract.base import Model
 from relmine.contract.source import Scalar
 
 FORMAT_VERSION = 1
 
-AGE = "age"
 LABELS = "labels"
-RECORD_ATTRIBUTES = ("record_hits", "record_total", "record_rate")
 
 Unit = Literal["years", "months", "weeks", "days", "hours", "minutes", "seconds"]
 DAY = 86_400_000
@@ -160,6 +158,7 @@ class Spec(Model):
             kinds={label: kind.kind for label, kind in self.nodes.items() if kind.kind is not None},
             identities=self.identities,
             age_unit=self.age_unit if self.dated else None,
+            record_window=self.records.window,
             classes=self.classes,
             wording=self.wording,
         )
