@@ -130,7 +130,7 @@ def connected(nodes, edges):
 
 
 def subgraphs(graph, max_edges, rooted):
-    """Each connected subgraph as a part with no conditions. A rooted one is connected without its root too."""
+    """Each connected subgraph as a bare part. A rooted one is connected without its root too."""
     pieces = [([node["id"]], ()) for node in graph["nodes"]]
     for length in range(1, max_edges + 1):
         for edges in combinations(graph["edges"], length):
@@ -216,7 +216,7 @@ def score(covered, bags, direction):
 
 
 def best_structures(bags, space, *, plain):
-    """The score and size of every structure that scores, best first; the smallest of each cover unless plain."""
+    """The score and size of all that score, best first. Unless plain, only the smallest of each cover."""
     graphs = [graph for bag in bags for graph in bag["graphs"]]
     owners = [number for number, bag in enumerate(bags) for _ in bag["graphs"]]
     labelled = frozenset(graph for graph, owner in enumerate(owners) if bags[owner]["label"] is not None)

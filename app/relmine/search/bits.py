@@ -1,5 +1,6 @@
 """The processor's bit instructions, raw pointers and hashing, for kernels."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ Array = NDArray[Any]
 
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
+# Numba compiles a callee anew for each width of integer that it is passed, and for each literal.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def _bit_count(instruction: str) -> Any:
@@ -54,7 +57,7 @@ def mix(first: Any, second: Any) -> Any:
 @inlined
 def seek(ascending: Any, first: int, last: int, wanted: int) -> int:
     """The first position in [first, last) whose value is at least `wanted`, or `last`."""
-    low, high = np.int64(first), np.int64(last)
+    low, high = int64(first), int64(last)
     while high - low > 8:
         middle = (low + high) >> 1
         if ascending[middle] < wanted:
@@ -63,4 +66,4 @@ def seek(ascending: Any, first: int, last: int, wanted: int) -> int:
             high = middle
     while low < high and ascending[low] < wanted:
         low += 1
-    return int(low)
+    return low

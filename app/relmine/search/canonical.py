@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relmine.kernels import hot_subkernel, inlined
-from relmine.search.bits import ONE, ZERO, Array, mix, pointer
+from relmine.search.bits import ONE, ZERO, Array, int64, mix, pointer
 from relmine.search.patterns import EDGES, NOBODY, NODES, SOURCE, TARGET, label_hash
 
 
@@ -35,7 +35,7 @@ def new_canon(rows: int) -> Canon:
 @hot_subkernel
 def canonical_code(pattern: Array, first: Any, second: Any, directed: bool, canon: Canon) -> Any:
     """Up to two nodes are marked, such as a root, or an anchor and a counted node. `first` gets rank 0."""
-    nodes, edges = np.int64(pattern[-1, NODES]), np.int64(pattern[-1, EDGES])
+    nodes, edges = int64(pattern[-1, NODES]), int64(pattern[-1, EDGES])
     colours, path, best_path = pointer(canon.colours), pointer(canon.path), pointer(canon.best_path)
     for element in range(nodes + edges):
         canon.labels[element] = label_hash(pattern, element) + np.uint64(
@@ -70,7 +70,7 @@ def canonical_code(pattern: Array, first: Any, second: Any, directed: bool, cano
         canon.spare[row] = _edge_hash(pattern, row, canon.ranks, directed, canon)
     for row in range(nodes, nodes + edges):
         canon.ranks[row] = nodes + _rank(pointer(canon.spare), nodes, nodes + edges, row)
-    return np.int64(best)
+    return int64(best)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Structures of several parts: a quick climb that raises the bar, and then every one that can pass it."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -43,7 +43,9 @@ class Combiner:
         """Add one item to the best structures, or swap one of theirs, for as long as that finds new ones."""
         seen: set[tuple[int, ...]] = set()
         position = {code: item for item, code in enumerate(self._items.codes.tolist())}
-        prefixes = [(item,) for item in np.argsort(-self._scores, kind="stable")[: _CLIMBERS // 4].tolist()]
+        prefixes: list[tuple[int, ...]] = [
+            (item,) for item in np.argsort(-self._scores, kind="stable")[: _CLIMBERS // 4].tolist()
+        ]
         for _ in range(2 * self._parts):
             seen.update(prefixes)
             tasks = self._tasks([(0, 1, *prefix) for prefix in prefixes])
@@ -58,7 +60,6 @@ class Combiner:
     def exhaust(self) -> None:
         """Every structure, by its rarest item. The commonest go first, so the bound on the rest falls."""
         count = len(self._bounds)
-        firsts: list[int] = []
 
         def batches() -> Iterator[Array]:
             batch, tries = [], 0
@@ -72,20 +73,19 @@ class Combiner:
                     batch, tries = [], 0
             yield self._tasks(batch)
 
-        firsts = self._run(batches())
-        done = sum(firsts)
+        done = self._run(batches())
         self.unexplored = float(self._bounds[: count - done].max(initial=0)) if self._budget.stop[0] else 0.0
 
-    def _run(self, batches: Iterable[Array]) -> list[int]:
-        """Return the sizes of the batches that were finished."""
-        finished = []
+    def _run(self, batches: Iterable[Array]) -> int:
+        """Return how many tasks were finished."""
+        finished = 0
         for batch, members, summary, tried in self._budget.map(
             self._join, ((batch, self._allowed_misses()) for batch in batches)
         ):
             self._pool.offer(self._items, members, *summary[:3])
             self.evaluated += tried
-            finished.append(len(batch))
-            self._budget.progress.report("combine", sum(finished), len(self._bounds))
+            finished += len(batch)
+            self._budget.progress.report("combine", finished, len(self._bounds))
         return finished
 
     def _join(self, task: tuple[Array, Array]) -> tuple[Array, Array, Array, int]:
@@ -107,7 +107,7 @@ class Combiner:
                 )
             room *= 4
 
-    def _tasks(self, rows: list[tuple[int, ...]]) -> Array:
+    def _tasks(self, rows: Sequence[tuple[int, ...]]) -> Array:
         width = self._parts + 1
         return np.array([row + (-1,) * (width - len(row)) for row in rows], np.int64).reshape(-1, width)
 
@@ -139,8 +139,6 @@ class Combiner:
         # One graph of each bag, so that no miss is counted twice.
         hardness[~unpack(self._layout.lasts[slice(*others)])] = -1
         room = 64 * max(_HARD_WORDS, sought[1] - sought[0])
-        hardest = np.argsort(-hardness, kind="stable")[
-            : min(room, np.count_nonzero(hardness >= 0)) // 64 * 64
-        ]
+        hardest = np.argsort(-hardness, kind="stable")[: min(room, int((hardness >= 0).sum())) // 64 * 64]
         bits = covers.view(np.uint8)[:, 8 * others[0] + hardest // 8] >> (hardest % 8).astype(np.uint8) & 1
         return np.ascontiguousarray(np.hstack([covers[:, slice(*sought)], pack(bits)]).T)

@@ -2,7 +2,7 @@
 
 Nearly all the work is in the last part, where one prefix meets thousands of items. So a short head of each
 cover is kept word by word, and all the items are sifted at once by vector instructions. A head holds the
-sought class, which caps the hits, and the hardest bags of the other class, which put a floor under the misses.
+sought class, which caps the hits, and the other class's hardest bags, which put a floor under the misses.
 """
 
 from typing import Any, NamedTuple

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from relmine.kernels import hot_subkernel, kernel
-from relmine.search.bits import ONE, Array, pointer, trailing_zeros
+from relmine.search.bits import ONE, Array, int64, pointer, trailing_zeros
 from relmine.search.canonical import Canon, canonical_code, new_canon
 from relmine.search.covers import Layout, bound, count_bags, reaches
 from relmine.search.ground import Ground
@@ -50,7 +50,7 @@ def count_nodes(
 @kernel
 def _code_marks(patterns: Array, marks: Array, directed: bool, canon: Canon, codes: Array) -> None:
     for way in range(len(codes)):
-        anchor, counted = np.int64(marks[way, 0]), np.int64(marks[way, 1])
+        anchor, counted = int64(marks[way, 0]), int64(marks[way, 1])
         codes[way] = canonical_code(patterns[way], anchor, counted, directed, canon)
 
 
@@ -74,7 +74,7 @@ def _count_all(
             _copy(narrowed, rows[used])
             rows[used, end], rows[used, end + 1] = way, least
             used += 1
-            least = _strike_up_to(narrowed, counts, least, (np.int64(0), end))
+            least = _strike_up_to(narrowed, counts, least, (int64(0), end))
     return rows[:used]
 
 
@@ -91,20 +91,18 @@ def _count_graphs(
     narrowed: Array,
 ) -> int:
     """Fill `counts`, narrow the cover to the graphs above the least of them, and return their least."""
-    everything = np.int64(0), len(cover)
+    everything = int64(0), len(cover)
     sought, others = (everything[0], layout.split), (layout.split, len(cover))
     if not layout.seek_positive:
         sought, others = others, sought
     _copy(cover, narrowed)
     match_words(graphs, plan, layout.slots, narrowed, sought, cap, counts, workspace)
-    _strike_up_to(narrowed, counts, np.int64(1), sought)
+    _strike_up_to(narrowed, counts, int64(1), sought)
     if layout.seek_positive != layout.seek_negative and not _lives(layout, narrowed, bar):
         return 0
     match_words(graphs, plan, layout.slots, narrowed, others, cap, counts, workspace)
     _copy(cover, narrowed)
-    return _strike_up_to(
-        narrowed, counts, _strike_up_to(narrowed, counts, np.int64(0), everything), everything
-    )
+    return _strike_up_to(narrowed, counts, _strike_up_to(narrowed, counts, int64(0), everything), everything)
 
 
 @hot_subkernel

@@ -49,7 +49,7 @@ def make_layout(bags: BagSet, labels: Ints, direction: str) -> Layout:
     )
 
 
-def pack(bits: Mask) -> Array:
+def pack(bits: Array) -> Array:
     return np.ascontiguousarray(np.packbits(bits, axis=-1, bitorder="little")).view(np.uint64)
 
 

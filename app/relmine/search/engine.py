@@ -1,9 +1,9 @@
 """The exact search for the structures with the highest chi-squared.
 
-A pool holds the best structures so far, and its worst score is the bar. Parts grow by one edge or condition at
-a time. Growing a part, counting one of its nodes and joining it to others can only shrink its cover, and no
-subset of a cover scores more than `covers.bound`. So a part whose bound is under the bar dies with all that
-could be made of it, and nothing better than the pool is lost. No minimum support is needed.
+A pool holds the best structures so far, and its worst score is the bar. Parts grow by one edge or condition
+at a time. Growing a part, counting one of its nodes and joining it to others can only shrink its cover, and
+no subset of a cover scores more than `covers.bound`. So a part whose bound is under the bar dies with all
+that could be made of it, and nothing better than the pool is lost. No minimum support is needed.
 """
 
 import functools
@@ -128,8 +128,8 @@ class Searcher:
             )
         figures = pool.entries[["score", "tp", "fp"]].tolist()
         return [
-            Found(structure, *row, mask)
-            for structure, row, mask in zip(structures, figures, covered, strict=True)
+            Found(structure, chi2, tp, fp, mask)
+            for structure, (chi2, tp, fp), mask in zip(structures, figures, covered, strict=True)
         ]
 
 
@@ -157,7 +157,7 @@ def all_parts(
     ) as budget:
         growth = Growth(ground, layout, pool, budget, exact=True)
         for level in growth.levels():
-            coded = []
+            coded: list[tuple[int, Part]] = []
             for items in level:
                 coded += zip(
                     items.codes.tolist(), map(ground.part, items.patterns, items.counts), strict=True
@@ -193,5 +193,5 @@ def load_kernels() -> None:
         directed=False,
     )
     options = SearchOptions(threads=1, time_limit=3600)
-    outcome = Searcher(bags, options)._run(bags.labels, 1, 0.0, Progress(), time.perf_counter())
+    outcome = Searcher(bags, options)._run(bags.labels, 10, 0.0, Progress(), time.perf_counter())
     Matcher(bags).covers([outcome.found[0].structure])

@@ -53,7 +53,7 @@ class Growth:
         self.held_bytes = 0
 
     def levels(self) -> Iterator[Iterator[Items]]:
-        """Each level yields the items that may win or live. Whatever enters the pool raises the bar at once."""
+        """Each level yields the items that may win or live. What enters the pool raises the bar at once."""
         candidates: Candidates | None = self._single_nodes()
         covers, size = np.empty((0, len(self._layout.everything)), np.uint64), 1
         while candidates is not None:
@@ -114,7 +114,7 @@ class Growth:
                 (covers, states),
             )
             exact, kept = states == EXACT, (states != DEAD) & growing[numbers]
-            uncounted = np.tile([NOBODY, NOBODY, 1], (np.count_nonzero(exact), 1))
+            uncounted = np.tile([NOBODY, NOBODY, 1], (int(exact.sum()), 1))
             items = make_items(
                 layout, patterns[exact], uncounted, candidates.codes[numbers[exact]], size, covers[exact]
             )

@@ -10,9 +10,10 @@ import numpy as np
 
 from relmine.bags.bagset import BagSet
 from relmine.kernels import inlined, kernel
-from relmine.search.bits import Array
+from relmine.search.bits import Array, int64
 
 OUT, IN, LOOP = 0, 1, 2
+ODD_CYCLE, PARALLEL_EDGES, EQUAL_EDGES = 1, 2, 4
 FAR_NODE = 0xFFFFFFFF
 # A signature tells up to this many arcs of a kind.
 SIGNED_ARCS = 4
@@ -38,8 +39,8 @@ class Index(NamedTuple):
     arc_edges: Array
     # A node can take a place only if it has all the bits of that place's signature.
     signatures: Array
-    # A graph without an odd cycle matches no part that has one.
-    has_odd_cycle: Array
+    # By graph. It matches no part with a trait that it lacks, which backtracking would be slow to prove.
+    traits: Array
 
 
 def kind_code(near: Any, edge: Any, way: Any, far: Any, node_type_count: int, edge_type_count: int) -> Any:
@@ -69,7 +70,7 @@ def build_index(bags: BagSet) -> tuple[Index, Kinds]:
         arcs=np.empty(arc_starts[-1], np.int64),
         arc_edges=np.empty(arc_starts[-1], np.int32),
         signatures=np.zeros(len(node_types), np.int64),
-        has_odd_cycle=np.zeros(bags.graph_count, np.uint8),
+        traits=np.zeros(bags.graph_count, np.uint8),
     )
     _fill_arcs(index, arc_starts.copy(), sources, targets, forward, backward)
     holders = np.zeros((len(codes), SIGNED_ARCS), np.int64)
@@ -78,7 +79,8 @@ def build_index(bags: BagSet) -> tuple[Index, Kinds]:
     ranks = np.argsort(np.argsort(-holders.ravel(), kind="stable")).reshape(holders.shape)
     bits = np.bitwise_or.accumulate(np.left_shift(1, ranks % 64, dtype=np.int64), axis=1)
     _sign(index, bits, np.zeros_like(holders))
-    _find_odd_cycles(index, np.zeros(len(node_types), np.int8), np.empty(largest_graph(index), np.int64))
+    seen_from, stack = np.full((2, largest_graph(index)), -1, np.int64)
+    _find_traits(index, np.zeros(len(node_types), np.int8), seen_from, stack)
     type_sizes = np.bincount(node_types, minlength=counts[0])
     return index, Kinds(codes, *counts, bool(bags.directed), type_sizes, holders, bits)
 
@@ -109,14 +111,14 @@ def _fill_arcs(
     arcs, edges = index.arcs, index.arc_edges
     for edge in range(len(sources)):
         source, target = sources[edge], targets[edge]
-        arcs[free[source]], edges[free[source]] = np.int64(forward[edge]) << 32 | target, edge
+        arcs[free[source]], edges[free[source]] = int64(forward[edge]) << 32 | target, edge
         free[source] += 1
         if source != target:
-            arcs[free[target]], edges[free[target]] = np.int64(backward[edge]) << 32 | source, edge
+            arcs[free[target]], edges[free[target]] = int64(backward[edge]) << 32 | source, edge
             free[target] += 1
     # Shell's sort suits three arcs as well as a hub's, and moves the edges along.
     for node in range(len(index.node_types)):
-        first, last = np.int64(index.arc_starts[node]), np.int64(index.arc_starts[node + 1])
+        first, last = int64(index.arc_starts[node]), int64(index.arc_starts[node + 1])
         gap = last - first
         while gap > 1:
             gap = 1 if gap < 16 else gap * 5 // 11 | 1
@@ -144,19 +146,26 @@ def _sign(index: Index, bits: Array, holders: Array) -> None:
 
 
 @kernel
-def _find_odd_cycles(index: Index, sides: Array, stack: Array) -> None:
-    for graph in range(len(index.has_odd_cycle)):
-        for start in range(index.graph_nodes[graph], index.graph_nodes[graph + 1]):
+def _find_traits(index: Index, sides: Array, seen_from: Array, stack: Array) -> None:
+    """One walk of each graph, which gives neighbours opposite sides."""
+    for graph in range(len(index.traits)):
+        base, traits = index.graph_nodes[graph], 0
+        for start in range(base, index.graph_nodes[graph + 1]):
             if sides[start]:
                 continue
             sides[start], stack[0], height = 1, start, 1
-            while height and not index.has_odd_cycle[graph]:
+            while height:
                 height -= 1
-                node = stack[height]
-                for arc in range(index.arc_starts[node], index.arc_starts[node + 1]):
-                    far = index.arcs[arc] & FAR_NODE
+                node, previous = stack[height], -1
+                for position in range(index.arc_starts[node], index.arc_starts[node + 1]):
+                    arc = index.arcs[position]
+                    far = arc & FAR_NODE
                     if not sides[far]:
                         sides[far], stack[height] = -sides[node], far
                         height += 1
-                    elif sides[far] == sides[node]:
-                        index.has_odd_cycle[graph] = True
+                    traits |= ODD_CYCLE * (sides[far] == sides[node])
+                    traits |= PARALLEL_EDGES * (seen_from[far - base] == node) | EQUAL_EDGES * (
+                        arc == previous
+                    )
+                    seen_from[far - base], previous = node, arc
+        index.traits[graph] = traits

@@ -14,7 +14,7 @@ import numpy as np
 
 from relmine.contract.search import Space
 from relmine.kernels import hot_subkernel, inlined, kernel
-from relmine.search.bits import Array, pointer, seek
+from relmine.search.bits import Array, int64, pointer, seek
 from relmine.search.canonical import Canon, canonical_code
 from relmine.search.index import IN, LOOP, Kinds, kind_code, kind_fields
 from relmine.search.patterns import EDGES, NOBODY, NODES, PAID, SOURCE, TARGET, TESTS, TYPE
@@ -73,7 +73,7 @@ def list_legs(patterns: Array, chosen: Array, links: Links, rules: Rules, kinds:
     count = 0
     for number in chosen:
         pattern = patterns[number]
-        nodes, edges = np.int64(pattern[-1, NODES]), np.int64(pattern[-1, EDGES])
+        nodes, edges = int64(pattern[-1, NODES]), int64(pattern[-1, EDGES])
         bare_root = nodes == 1 and not edges and (pattern.shape[1] == TESTS or pattern[0, TESTS] < 0)
         may_branch = nodes == 1 and (bare_root or not rules.root_apart)
         for near in range(nodes if edges < rules.max_edges else 0):
@@ -87,12 +87,12 @@ def list_legs(patterns: Array, chosen: Array, links: Links, rules: Rules, kinds:
                         count = _offer(number, near, near, edge_type, links, kinds.directed, legs, count)
                     continue
                 if may_branch or not at_root:
-                    count = _offer(number, near, np.int64(NEW), kind, links, kinds.directed, legs, count)
+                    count = _offer(number, near, int64(NEW), kind, links, kinds.directed, legs, count)
                 for far in range(near + 1, nodes):
                     if pattern[far, TYPE] == far_type:
                         source, target = (far, near) if way == IN else (near, far)
                         count = _offer(number, source, target, edge_type, links, kinds.directed, legs, count)
-        for element in range(np.int64(rules.root_apart and nodes > 1), nodes + edges):
+        for element in range(int64(rules.root_apart and nodes > 1), nodes + edges):
             type_ = pattern[element, TYPE] + (element >= nodes) * kinds.node_type_count
             for test in range(rules.test_starts[type_], rules.test_starts[type_ + 1]):
                 allowed = pattern[-1, PAID] + rules.test_costs[test] <= rules.max_conditions
@@ -100,7 +100,7 @@ def list_legs(patterns: Array, chosen: Array, links: Links, rules: Rules, kinds:
                     held = pattern[element, column]
                     allowed &= held < 0 or rules.test_groups[held] != rules.test_groups[test]
                 if allowed:
-                    count = _offer(number, element, np.int64(TEST), test, links, kinds.directed, legs, count)
+                    count = _offer(number, element, int64(TEST), test, links, kinds.directed, legs, count)
     return count
 
 
@@ -110,8 +110,8 @@ def _offer(
 ) -> int:
     first = links.starts[number]
     for link in range(first, min(links.starts[number + 1], first + _LINKS_ASKED)):
-        near_origin = np.int64(links.origins[link, near])
-        far_origin = far if far >= NEW else np.int64(links.origins[link, far])
+        near_origin = int64(links.origins[link, near])
+        far_origin = far if far >= NEW else int64(links.origins[link, far])
         if near_origin != NOBODY and far_origin != NOBODY:
             parent = links.parents[link]
             leg = _leg(parent, near_origin, far_origin, label, directed)
@@ -141,8 +141,8 @@ def apply_legs(
     for number in range(len(legs)):
         pattern, child = patterns[legs[number] >> PATTERN_SHIFT], children[number]
         added_nodes = _draft(pattern, legs[number], rules, kinds, draft)
-        root = np.int64(0 if rules.rooted else NOBODY)
-        codes[number] = canonical_code(draft, root, np.int64(NOBODY), kinds.directed, canon)
+        root = int64(0 if rules.rooted else NOBODY)
+        codes[number] = canonical_code(draft, root, int64(NOBODY), kinds.directed, canon)
         nodes, old_nodes = draft[-1, NODES], pattern[-1, NODES]
         for column in range(PAID + 1):
             child[-1, column] = draft[-1, column]
@@ -164,7 +164,7 @@ def apply_legs(
 def _draft(pattern: Array, leg: int, rules: Rules, kinds: Kinds, draft: Array) -> int:
     """Write the pattern with the leg added, and return how many nodes that adds."""
     near, far, label = leg >> _NEAR_SHIFT & 63, leg >> _FAR_SHIFT & 63, leg & (1 << _FAR_SHIFT) - 1
-    nodes, edges = np.int64(pattern[-1, NODES]), pattern[-1, EDGES]
+    nodes, edges = int64(pattern[-1, NODES]), pattern[-1, EDGES]
     added_nodes = int(far == NEW)
     for row in range(len(draft)):
         for column in range(draft.shape[1]):

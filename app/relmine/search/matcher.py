@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relmine.kernels import hot_subkernel, inlined
-from relmine.search.bits import ONE, ZERO, Array, leading_zeros, pointer, seek, trailing_zeros
+from relmine.search.bits import ONE, ZERO, Array, int64, leading_zeros, pointer, seek, trailing_zeros
 from relmine.search.index import FAR_NODE, Index
 from relmine.search.patterns import MOST_EDGES, NOBODY
 from relmine.search.plan import (
@@ -23,13 +23,13 @@ from relmine.search.plan import (
     FROM,
     KIND,
     NODE_COUNT,
-    ODD_CYCLE,
     ORDERED,
     PARALLEL,
     ROOTED,
     SIGNATURE,
     START_TYPE,
     STEPS,
+    TRAITS,
     WIDTH,
 )
 from relmine.search.twins import Twins
@@ -59,7 +59,8 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(largest_graph: int, stop: Array) -> Workspace:
-    return Workspace(np.zeros(STAMP + 1, np.int64), *np.zeros((2, largest_graph), np.int64), stop)
+    holders, counted_by = np.zeros((2, largest_graph), np.int64)
+    return Workspace(np.zeros(STAMP + 1, np.int64), holders, counted_by, stop)
 
 
 @hot_subkernel
@@ -83,7 +84,7 @@ def match_words(
             bit = trailing_zeros(waiting)
             waiting &= waiting - ONE
             found = _match_graph(
-                graphs, pointer(plan), np.int64(pointer(slots)[64 * word + bit]), cap, workspace
+                graphs, pointer(plan), int64(pointer(slots)[64 * word + bit]), cap, workspace
             )
             pointer(counts)[64 * word + bit] = found
             kept ^= np.uint64(found == 0) << np.uint64(bit)
@@ -94,11 +95,11 @@ def match_words(
 def _match_graph(graphs: Graphs, plan: Any, graph: Any, cap: int, workspace: Workspace) -> int:
     index = graphs.index
     base, last = pointer(index.graph_nodes)[graph], pointer(index.graph_nodes)[graph + 1]
-    if last - base < plan[NODE_COUNT] or plan[ODD_CYCLE] > pointer(index.has_odd_cycle)[graph]:
+    if last - base < plan[NODE_COUNT] or plan[TRAITS] & ~pointer(index.traits)[graph]:
         return 0
-    first = base
+    first, cap = base, max(min(cap, last - base - 1), 1)
     if plan[ROOTED]:
-        first = np.int64(pointer(index.roots)[graph])
+        first = int64(pointer(index.roots)[graph])
         last = first + 1
     types, signatures, starts = (
         pointer(index.node_types),
@@ -119,7 +120,7 @@ def _match_graph(graphs: Graphs, plan: Any, graph: Any, cap: int, workspace: Wor
             likely &= likely - ONE
             if twinned and pointer(graphs.twins.to_previous)[start]:
                 continue
-            if plan[COUNTED_STEP] == 1 and np.int64(starts[start + 1] - starts[start]) <= most:
+            if plan[COUNTED_STEP] == 1 and int64(starts[start + 1] - starts[start]) <= most:
                 continue
             if _passes_tests(graphs, plan, plan[WIDTH + CHECKS], start, 0):
                 most = max(most, _match_from(graphs, plan, base, start, twinned, cap, workspace))
@@ -151,14 +152,14 @@ def _match_from(
             near, back = state[_NODE + plan[at + FROM]], plan[at + BACK]
             low = plan[at + KIND] + (0 if back == NOBODY else state[_NODE + back])
             high = low + (1 << 32 if back == NOBODY else 1)
-            end = np.int64(starts[near + 1])
+            end = int64(starts[near + 1])
             if resumed:
                 arc, blame = state[_ARC + step] + 1, state[_BLAME + step]
                 # Another edge to the same node changes nothing, unless the pattern has parallel edges too.
                 while arc < end and arcs[arc] == arcs[arc - 1] and not plan[at + PARALLEL]:
                     arc += 1
             else:
-                arc, blame = seek(arcs, np.int64(starts[near]), end, low), plan[at + BLAME]
+                arc, blame = seek(arcs, int64(starts[near]), end, low), plan[at + BLAME]
             refusal, far = 1, 0
             while refusal and arc < end and arcs[arc] < high:
                 far = arcs[arc] & FAR_NODE
@@ -259,8 +260,8 @@ def _seat(graphs: Graphs, plan: Any, base: Any, leaf: Any, workspace: Workspace)
         at = (mover + 1) * WIDTH
         near = state[_NODE + plan[at + FROM]]
         blame |= plan[at + BLAME]
-        end = np.int64(starts[near + 1])
-        for arc in range(seek(arcs, np.int64(starts[near]), end, plan[at + KIND]), end):
+        end = int64(starts[near + 1])
+        for arc in range(seek(arcs, int64(starts[near]), end, plan[at + KIND]), end):
             far = arcs[arc] - plan[at + KIND]
             if far > FAR_NODE:
                 break

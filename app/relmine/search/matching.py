@@ -9,7 +9,7 @@ from relmine.bags.bagset import BagSet, Ints, Mask
 from relmine.errors import InputError
 from relmine.kernels import kernel
 from relmine.progress import Progress
-from relmine.search.bits import Array
+from relmine.search.bits import Array, int64
 from relmine.search.budget import Budget
 from relmine.search.index import build_index, largest_graph
 from relmine.search.matcher import STAMP, UNCAPPED, Graphs, Workspace, match_words, new_workspace
@@ -91,7 +91,7 @@ class Matcher:
         graphs, plans = self._prepare(parts)
         caps = np.array([min(part.at_least, UNCAPPED) for part in parts], np.int64)
         slots = np.arange(self.bags.graph_count, dtype=np.int32)
-        results = np.zeros((len(parts), len(slots)), np.int32 if keep_counts else np.bool_)
+        results: Array = np.zeros((len(parts), len(slots)), np.int32 if keep_counts else np.bool_)
         size = max(1, _PAIRS_IN_A_TASK // max(len(slots), 1))
 
         def match(rows: slice) -> None:
@@ -148,5 +148,5 @@ def _match_parts(
     for number in range(len(plans)):
         for word in range(len(cover)):
             cover[word] = ~np.uint64(0) >> np.uint64(max(0, 64 * word + 64 - len(slots)))
-        words = (np.int64(0), len(cover))
+        words = (int64(0), len(cover))
         match_words(graphs, plans[number], slots, cover, words, caps[number], counts[number], workspace)

@@ -9,14 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relmine.kernels import hot_subkernel, inlined, kernel
-from relmine.search.bits import ONE, ZERO, Array, mix, pointer, seek
-from relmine.search.index import IN, LOOP, OUT, SIGNED_ARCS, Kinds, kind_code
+from relmine.search.bits import ONE, ZERO, Array, int64, mix, pointer, seek
+from relmine.search.index import (
+    EQUAL_EDGES,
+    IN,
+    LOOP,
+    ODD_CYCLE,
+    OUT,
+    PARALLEL_EDGES,
+    SIGNED_ARCS,
+    Kinds,
+    kind_code,
+)
 from relmine.search.patterns import EDGES, NOBODY, NODES, SOURCE, TARGET, TESTS, TYPE, label_hash
 from relmine.search.vocabulary import Flags
 
 WIDTH = 8
 # The header.
-STEPS, CORE_STEPS, COUNTED_STEP, NODE_COUNT, ODD_CYCLE, ORDERED, ROOTED, START_TYPE = range(WIDTH)
+STEPS, CORE_STEPS, COUNTED_STEP, NODE_COUNT, TRAITS, ORDERED, ROOTED, START_TYPE = range(WIDTH)
 # Step s begins at (s + 1) * WIDTH, with:
 (
     FROM,  # the step that placed the near end
@@ -42,9 +52,9 @@ class _Notes(NamedTuple):
     distances: Array
     steps: Array  # by element
     kinds: Array  # by edge and end
+    parities: Array  # by step
     trees: Array
     hanging: Array  # by step
-    parities: Array  # by step
 
 
 def make_plans(patterns: Array, marks: Array, kinds: Kinds, flags: Flags, *, rooted: bool) -> Array:
@@ -52,8 +62,9 @@ def make_plans(patterns: Array, marks: Array, kinds: Kinds, flags: Flags, *, roo
     count, rows, columns = patterns.shape
     plans = np.zeros((count, rows * (WIDTH + columns)), np.int64)
     plans[:, ROOTED] = rooted
-    integers, hashes = np.zeros((7, 2 * rows), np.int64), np.zeros((2, rows), np.uint64)
-    notes = _Notes(*integers[:2], np.zeros(rows), *integers[2:5], *hashes, integers[5])
+    notes = _Notes(*np.zeros((7, 2 * rows), np.int64), *np.zeros((2, rows), np.uint64))._replace(
+        shares=np.zeros(rows)
+    )
     _make_plans(patterns, marks, kinds, flags, notes, plans)
     return plans
 
@@ -64,12 +75,12 @@ def _make_plans(
 ) -> None:
     for number in range(len(patterns)):
         pattern, plan = patterns[number], plans[number]
-        start, counted = np.int64(marks[number, 0]), np.int64(marks[number, 1])
+        start, counted = int64(marks[number, 0]), int64(marks[number, 1])
         if not _survey(pattern, kinds, flags, notes):
             plan[NODE_COUNT] = _IMPOSSIBLE
             continue
         if plan[ROOTED]:
-            start = np.int64(0)
+            start = int64(0)
         elif start == NOBODY:
             start = _rarest_node(pattern, kinds, notes)
         _measure_distances(pattern, counted, notes)
@@ -89,7 +100,7 @@ def _survey(pattern: Array, kinds: Kinds, flags: Flags, notes: _Notes) -> bool:
         row, end = nodes + arc // 2, arc % 2
         near, far = pattern[row, end], pattern[row, 1 - end]
         way = LOOP if near == far else IN if end and kinds.directed else OUT
-        types = np.int64(pattern[near, TYPE]), pattern[row, TYPE], way, pattern[far, TYPE]
+        types = int64(pattern[near, TYPE]), pattern[row, TYPE], way, pattern[far, TYPE]
         code = _kind_code(*types, kinds.node_type_count, kinds.edge_type_count)
         kind = notes.kinds[arc] = seek(pointer(kinds.codes), 0, len(kinds.codes), code)
         if kind == len(kinds.codes) or kinds.codes[kind] != code:
@@ -177,7 +188,7 @@ def _order_steps(pattern: Array, start: Any, counted: Any, notes: _Notes, plan: 
         if steps[far] == NOBODY:
             steps[far], plan[at + SIGNATURE] = step, notes.signatures[far]
         elif notes.parities[steps[far]] != notes.parities[step]:
-            plan[ODD_CYCLE] = 1
+            plan[TRAITS] |= ODD_CYCLE
         if notes.degrees[far] > 1 or far == counted:
             plan[CORE_STEPS] = step + 1
     plan[COUNTED_STEP] = 0 if counted == NOBODY else steps[counted]
@@ -215,6 +226,11 @@ def _add_checks(pattern: Array, flags: Flags, notes: _Notes, plan: Array) -> Non
             same_way = plan[at + FROM] == plan[other_at + FROM] and plan[at + KIND] == plan[other_at + KIND]
             if other != step and ((source, target) == ends or (target, source) == ends):
                 plan[at + PARALLEL] |= 1 << other
+                same_kind = (
+                    notes.kinds[2 * (row - nodes)]
+                    == notes.kinds[2 * (other_row - nodes) + (ends[0] != source)]
+                )
+                plan[TRAITS] |= PARALLEL_EDGES | EQUAL_EDGES * same_kind
                 alike = same_way and label_hash(pattern, row) == label_hash(pattern, other_row)
             else:
                 alike = (

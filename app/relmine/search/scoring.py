@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relmine.kernels import hot_subkernel, kernel
-from relmine.search.bits import Array, pointer
+from relmine.search.bits import Array, int64, pointer
 from relmine.search.covers import Layout, count_bags, reaches
 from relmine.search.legs import Links
 from relmine.search.matcher import Graphs, Workspace, match_words
@@ -58,7 +58,7 @@ def _narrow(
     left too wide is still safe to prune children with.
     """
     split, end = layout.split, len(cover)
-    positive_at, negative_at = np.int64(0), np.int64(split)
+    positive_at, negative_at = int64(0), int64(split)
     while not workspace.stop[0]:
         most_tp, most_fp = (
             count_bags(layout, cover, cover, 0, split),
@@ -90,5 +90,5 @@ def _narrow(
         else:
             words = (negative_at, min(end, negative_at + (end - split) // _LOOKS + 1))
             negative_at = words[1]
-        match_words(graphs, plan, layout.slots, cover, words, np.int64(1), counts, workspace)
+        match_words(graphs, plan, layout.slots, cover, words, int64(1), counts, workspace)
     return DEAD

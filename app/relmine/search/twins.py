@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relmine.kernels import hot_subkernel, kernel
-from relmine.search.bits import Array, mix
+from relmine.search.bits import Array, int64, mix
 from relmine.search.index import Index, largest_graph
 from relmine.search.vocabulary import Flags
 
@@ -28,7 +28,7 @@ class Twins(NamedTuple):
 
 def find_twins(index: Index, flags: Flags) -> Twins:
     nodes = len(index.node_types)
-    twins = Twins(np.zeros(len(index.has_odd_cycle), np.uint8), *np.zeros((3, nodes), np.int32))
+    twins = Twins(np.zeros(len(index.traits), np.uint8), *np.zeros((3, nodes), np.int32))
     hubs = np.flatnonzero(np.diff(index.arc_starts) >= HUB_DEGREE)
     graphs = np.unique(np.searchsorted(index.graph_nodes, hubs, side="right") - 1)
     slots = 2 * largest_graph(index)
@@ -46,7 +46,7 @@ def _link_twins(index: Index, flags: Flags, graphs: Array, twins: Twins, keys: A
             if len(index.roots) and node == index.roots[graph]:
                 continue
             key = _outlook(index, flags, node)
-            slot = np.int64(key % np.uint64(slots))
+            slot = int64(key % np.uint64(slots))
             while latest[slot] >= first and keys[slot] != key:
                 slot = (slot + 1) % slots
             if latest[slot] >= first:
