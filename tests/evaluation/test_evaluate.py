@@ -111,25 +111,30 @@ def test_or_joins_fifty_structures_whatever_top_is():
 
 def test_or_joins_a_twentieth_of_a_smaller_pool():
     bags = orders(40)
-    options = {"max_conditions": 0, "max_parts": 2, "test_from": 2005}
+    options = {"max_parts": 1, "cut_points": 4, "test_from": 2005}
     pool = search(bags.take(np.arange(20)), EvaluateRequest(**options), pool=1000).found
-    assert 20 < len(pool) <= 40
-    assert evaluate(bags, methods=["or"], **options).methods["or"].folds[0].structure_count == 2
+    assert 20 < len(pool) < 1000
+    assert evaluate(bags, methods=["or"], **options).methods["or"].folds[0].structure_count == -(
+        -len(pool) // 20
+    )
 
 
 def test_a_structure_of_the_negative_class_counts_against_a_bag():
-    bags = orders(40)
+    bags, options = orders(40), {"methods": ["top", "or", "dd"], "test_from": 2005}
     flipped = bags.with_labels(1 - bags.labels)
-    for direction in "negative", "both":
-        result = evaluate(flipped, methods=["top", "dd"], direction=direction, folds=2)
-        assert result.methods["top"].accuracy == 1
-        assert result.methods["dd"].auroc > 0.9
+    usual, mirrored = evaluate(bags, **options), evaluate(flipped, direction="negative", **options)
+    for name, method in usual.methods.items():
+        assert mirrored.methods[name].auroc == pytest.approx(method.auroc)
+    assert evaluate(flipped, direction="both", **options).methods["top"].accuracy == 1
 
 
-def test_the_score_option_ranks_the_structures_of_top():
-    methods = evaluate(orders(40), methods=["top", "dd"], score="dd", folds=2).methods
-    assert methods["top"].folds[0].structure == methods["dd"].folds[0].structure
-    assert methods["top"].folds[0].structure.log_density is not None
+def test_dd_asks_for_a_common_structure_and_the_score_dd_does_not():
+    target, graphs, labels = clique_task(0, listed=True)
+    methods = relmine.evaluate(graphs, labels, methods=["top", "dd"], score="dd", holdout=0.1).methods
+    densest, common = (methods[name].folds[0].structure for name in ("top", "dd"))
+    assert densest.log_density > common.log_density
+    assert densest.table.tp < 9 <= common.table.tp
+    assert is_within(common.parts, target)
 
 
 def test_without_any_structure_the_larger_class_is_named():

@@ -12,7 +12,7 @@ Thus the leaves of a hub, which could be ordered in countless ways, are never br
 Gains and bounds are doubled, so that half a link is a whole number.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def _solve(
     """The best size, whether it is proven, and the effort spent."""
     images, taken, _, twins, branched, bounds = search
     _fix_forced(pair, search, height, width)
-    cost = height * width + np.int64(pair.left_arcs[height]) * np.int64(pair.right_arcs[width])
+    cost = height * width + _arc_count(pair.left_arcs, 0, height) * _arc_count(pair.right_arcs, 0, width)
     depth, spent, knows_twins, last = 0, 0, False, False
     while True:
         bound = _relax(pair, problem, search, height, width) + assign(problem, height, width)
@@ -276,7 +276,7 @@ def _next_node(pair: Pair, search: _Search, height: int) -> int:
             other = pair.left_heads[a]
             attached |= images[other] >= 0
             doubtful |= other != u and images[other] == _FREE and overrated[u] + overrated[other] > 0
-        rank = attached * height + np.int64(pair.left_arcs[u + 1] - pair.left_arcs[u])
+        rank = attached * height + _arc_count(pair.left_arcs, u, u + 1)
         if doubtful and rank > highest:
             chosen, highest = u, rank
     return chosen
@@ -309,6 +309,12 @@ def _find_twins(pair: Pair, twins: Ints, height: int, width: int) -> None:
                         if pair.arcs[a, b]:
                             digest = _mix(_mix(_mix(digest + a) + pair.right_heads[b]) + pair.arcs[a, b])
         twins[v] = digest
+
+
+@hot_subkernel
+def _arc_count(arcs: Ints, first_node: int, end_node: int) -> Any:
+    # Signed, since Numba makes a float of a signed and an unsigned integer.
+    return np.int64(arcs[end_node] - arcs[first_node])
 
 
 @hot_subkernel

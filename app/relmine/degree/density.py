@@ -8,10 +8,11 @@ A larger structure may have a higher degree or a lower one, so there is no usefu
 is scored. As in the paper, the candidates are the structures that occur in a bag of the favoured class.
 """
 
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from relmine.progress import Progress
 from relmine.search.budget import Budget
 from relmine.search.chi2 import chi2
 from relmine.search.engine import Found, all_parts
+from relmine.search.matching import Matcher
 from relmine.search.space import resolve_space
 from relmine.structures import Part, Structure
 
@@ -59,9 +61,12 @@ def log_densities(degrees: Floats, bags: BagSet, favoured: int = 1) -> Floats:
 
 
 def search_density(
-    bags: BagSet, options: SearchOptions, *, pool: int, progress: Progress | None = None
+    bags: BagSet, options: SearchOptions, *, pool: int, progress: Progress | None = None, share: float = 0
 ) -> DenseOutcome:
-    """The best `pool` structures, best first. Of those that cover the same bags only the best is listed."""
+    """The best `pool` structures, best first. Of those that cover the same bags only the best is listed.
+
+    A candidate must cover that `share` of its class; or, if no part does, as many bags as any part covers.
+    """
     started = time.perf_counter()
     progress = progress or Progress()
     edges = DEFAULT_EDGES if options.max_edges is None else options.max_edges
@@ -83,7 +88,8 @@ def search_density(
     with Budget(progress, threads=options.threads, deadline=started + options.time_limit) as budget:
         ranking = _Ranking(bags, pool, options.plain, budget)
         densities = {}
-        for label, parts in candidates.items():
+        for label in classes:
+            parts = candidates[label] = ranking.common_enough(candidates[label], label, share)
             densities[label] = np.array(list(ranking.score([(part,) for part in parts], label, len(parts))))
         for count in range(2, space.max_parts + 1):
             for label, parts in candidates.items():
@@ -129,13 +135,27 @@ class _Ranking:
         self.evaluated = 0
         self.degrees = Degrees(bags, _WithinBudget(budget))
         self._bags, self._pool, self._plain, self._budget = bags, pool, plain, budget
+        self._least_covered = {0: 1, 1: 1}
+        self._block_size = min(max(_PAIRS_IN_A_BLOCK // bags.graph_count, 1), _MOST_IN_A_BLOCK)
+
+    def common_enough(self, parts: list[Part], label: int, share: float) -> list[Part]:
+        """The parts that cover that share of a class. From now on, groups of them must too."""
+        if not share:
+            return parts
+        matcher = Matcher(self._bags.take(np.flatnonzero(self._bags.labels == label)))
+        blocks = self._blocks((part,) for part in parts)
+        counted = self._budget.map(lambda block: matcher.covers(block).sum(axis=1).tolist(), blocks)
+        counts = list(chain.from_iterable(counted))
+        least = self._least_covered[label] = min(math.ceil(share * len(matcher.bags)), max(counts, default=1))
+        return [part for part, count in zip(parts, counts, strict=False) if count >= least]
+
+    def _blocks(self, structures: Iterable[Structure]) -> Iterator[list[Structure]]:
+        remaining = iter(structures)
+        return iter(lambda: list(islice(remaining, self._block_size)), [])
 
     def score(self, structures: Iterable[Structure], label: int, total: int | None = None) -> Iterator[float]:
         """Their densities in order, until the budget is spent."""
-        size = min(max(_PAIRS_IN_A_BLOCK // self._bags.graph_count, 1), _MOST_IN_A_BLOCK)
-        remaining = iter(structures)
-        blocks = iter(lambda: list(islice(remaining, size)), [])
-        before = self.evaluated
+        before, blocks = self.evaluated, self._blocks(structures)
         for densities, found in self._budget.map(lambda block: self._score_block(block, label), blocks):
             self._keep(found)
             self.evaluated += len(densities)
@@ -155,7 +175,7 @@ class _Ranking:
         found = []
         for place, covered in zip(places, covers, strict=True):
             fp, tp = (int((labels[covered] == one).sum()) for one in (0, 1))
-            if tp if label else fp:
+            if (tp if label else fp) >= self._least_covered[label]:
                 score = chi2(tp, fp, positives, negatives)
                 found.append(Dense(block[place], score, tp, fp, covered, float(densities[place]), label))
         return densities, found
@@ -174,5 +194,6 @@ class _Ranking:
 
 def _rank(one: Dense) -> tuple[float, int, int]:
     # The sort is stable, so further ties go by the order of the candidates.
-    conditions = sum(len(each.conditions) for part in one.structure for each in (*part.nodes, *part.edges))
+    conditions = sum(len(node.conditions) for part in one.structure for node in part.nodes)
+    conditions += sum(len(edge.conditions) for part in one.structure for edge in part.edges)
     return -one.log_density, structure_size(one.structure), conditions

@@ -134,7 +134,8 @@ def _likeness(bags: BagSet, kinds: Ints, is_known: Mask) -> Likeness:
             np.minimum.at(lowest, kind[known], values[known])
             np.maximum.at(highest, kind[known], values[known])
             has_it = lowest <= highest
-            owners, values, kind = (array[has_it[kind]] for array in (owners, values, kind))
+            kept = has_it[kind]
+            owners, values, kind = owners[kept], values[kept], kind[kept]
             if column.categories is None:
                 # Halved, so that the range of two huge numbers does not overflow.
                 span = highest[kind] / 2 - lowest[kind] / 2

@@ -13,7 +13,7 @@ from relmine.bags.sampling import shuffled
 from relmine.contract.base import Table
 from relmine.contract.evaluate import EvaluateRequest, Method, TopStructure
 from relmine.contract.search import SearchSummary
-from relmine.degree.density import Dense, search_density
+from relmine.degree.density import Dense, DenseOutcome, search_density
 from relmine.degree.match import Degrees
 from relmine.degree.neighbours import Neighbours
 from relmine.evaluation.splits import Split
@@ -21,10 +21,13 @@ from relmine.judge.statistics import favours_positive, table_of
 from relmine.parallel import thread_map
 from relmine.progress import Progress
 from relmine.report.sentences import describe
-from relmine.search.engine import Found, search
+from relmine.search.engine import Found, Outcome, search
 
 # OR joins the best 5% of the best 1,000 structures.
 OR_POOL, OR_PERCENT = 1000, 5
+# The paper's concept lies near the intersection of the positive bags. Without this floor, a noisy-or over many
+# instances prefers a rare structure that no instance resembles, and that predicts nothing.
+DD_SHARE = 0.5
 # kNN has only k + 1 scores, so this many training bags are enough to choose among them.
 KNN_THRESHOLD_BAGS = 100
 
@@ -71,26 +74,25 @@ class _Fold:
     def __init__(self, bags: BagSet, request: EvaluateRequest, split: Split, progress: Progress) -> None:
         self.bags, self.request, self.split, self.progress = bags, request, split, progress
         self.train = bags.take(split.train)
-        self._searches: dict[str, tuple[Sequence[Found], SearchSummary]] = {}
+        self._ranked: Outcome | DenseOutcome | None = None
 
     def score(self, method: Method) -> Scored:
         if method == "knn":
             return self._by_neighbours()
         if method == "model":
             return self._by_model()
-        score = "dd" if method == "dd" else self.request.score
-        shared = score in self._searches
-        found, summary = self._searches[score] = self._searches.get(score) or self._search(score)
+        if method == "dd":
+            dense = search_density(self.train, self.request, pool=1, progress=self.progress, share=DD_SHARE)
+            return replace(self._by_structures(dense.found), search=dense.summary)
+        # TOP and OR share one search, and each counts its time.
+        waited = self._ranked.summary.seconds if self._ranked else 0
+        if self._ranked is None:
+            rank = search_density if self.request.score == "dd" else search
+            pool = OR_POOL if "or" in self.request.methods else 1
+            self._ranked = rank(self.train, self.request, pool=pool, progress=self.progress)
+        found = self._ranked.found
         chosen = found[: math.ceil(len(found) * OR_PERCENT / 100) if method == "or" else 1]
-        return replace(self._by_structures(chosen), search=summary, seconds=shared * summary.seconds)
-
-    def _search(self, score: str) -> tuple[Sequence[Found], SearchSummary]:
-        pool = OR_POOL if "or" in self.request.methods and score == self.request.score else 1
-        outcome = (search_density if score == "dd" else search)(
-            self.train, self.request, pool=pool, progress=self.progress
-        )
-        self.progress.check()
-        return outcome.found, outcome.summary
+        return replace(self._by_structures(chosen), search=self._ranked.summary, seconds=waited)
 
     def _by_structures(self, found: Sequence[Found]) -> Scored:
         """A bag's score is its greatest match degree, or 1 less that for structures of the negative class.
