@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 import uuid
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -135,3 +137,18 @@ def running_service(settings, **values):
         yield service
     finally:
         service.stop()
+
+
+def required(program, path=None):
+    """Where a program is. Without it a test is skipped, but in CI it fails."""
+    import pytest
+
+    if (found := shutil.which(program, path=path)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return Path(found)
+
+
+def assert_problem(reply, status, words=""):
+    assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json"), reply.text
+    assert reply.json()["status"] == status
+    assert words in reply.json()["detail"]

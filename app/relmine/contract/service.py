@@ -10,6 +10,8 @@ from relmine.contract.evaluate import EvaluateRequest, EvaluateResult
 from relmine.contract.load import LoadRequest, LoadResult
 from relmine.contract.mine import MineRequest, MineResult
 from relmine.contract.model import MODEL_NAME, PredictRequest, PredictResult, TrainRequest, TrainResult
+from relmine.contract.source import Scalar
+from relmine.contract.task import TaskFiles, TaskInfo
 
 Item = TypeVar("Item")
 
@@ -124,6 +126,14 @@ class BagSetInfo(Model):
     nodes: int
     edges: int
     fingerprint: str
+
+
+class TaskDetail(TaskInfo, TaskFiles):
+    """A task with the texts of its files."""
+
+
+class TaskCheckBody(Model):
+    params: dict[str, Scalar] = Field({}, description="Values for the task's parameters.")
 
 
 class Check(Model):

@@ -12,7 +12,7 @@ from relmine.contract.service import FieldProblem, Problem
 from relmine.service.guard import STATIC, Guard
 from relmine.service.problems import problem
 from relmine.service.replies import PROBLEM_TYPE, problem_reply
-from relmine.service.routes import bagsets, jobs, models, operation, results, schedules
+from relmine.service.routes import bagsets, jobs, models, operation, results, schedules, tasks
 from relmine.settings import Settings
 
 _DESCRIPTION = """
@@ -35,7 +35,7 @@ def create_app(settings: Settings, address: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
     )
-    for module in (jobs, results, schedules, bagsets, models, operation):
+    for module in (jobs, results, schedules, bagsets, models, tasks, operation):
         app.include_router(module.router)
     app.add_middleware(Guard, settings=settings, address=address)
     app.exception_handler(RequestValidationError)(_invalid)

@@ -14,10 +14,13 @@ from relmine.pipeline.context import Context
 from relmine.service.durable import DurableQueue
 from relmine.service.problems import refusal
 from relmine.settings import Settings
+from relmine.shipped import LOADERS
 from relmine.store.blobs import Store
 from relmine.store.database import open_database
 from relmine.store.jobs import digest, insert_job
 from relmine.store.tables import jobs
+from relmine.tasks.catalog import find_task
+from relmine.tasks.params import resolve_params
 
 
 def as_stored(request: BaseModel) -> dict[str, Any]:
@@ -57,11 +60,15 @@ def check_names(settings: Settings, request: JobRequest) -> None:
     except NotFoundError as error:
         # It is the body that is wrong; 404 would say that of the route.
         raise InputError(str(error)) from None
+    except OSError as error:
+        raise InputError(f"A name in the request cannot be used: {error.strerror}.") from None
 
 
 def _check_load(request: LoadRequest, context: Context) -> None:
     if request.folder is not None:
-        context.path(request.folder)
+        _check_file(request.folder, context)
+    if not (request.source.isidentifier() and (LOADERS / f"{request.source}.toml").is_file()):
+        _check_file(request.source, context)
 
 
 def _check_source(request: Any, context: Context) -> None:
@@ -69,10 +76,22 @@ def _check_source(request: Any, context: Context) -> None:
     sources = sum(source is not None for source in (request.task, request.bagset, request.bags))
     if sources > 1 or not (sources or isinstance(request, PredictRequest)):
         raise InputError("Name one source of bags: a `task`, an uploaded `bagset`, or a file as `bags`.")
+    if request.task is not None:
+        resolve_params(find_task(request.task, context), request.params)
     if request.bagset is not None:
         store.entry("bagset", request.bagset)
     if isinstance(request.bags, str):
-        context.path(request.bags)
+        _check_file(request.bags, context)
+    if isinstance(request, PredictRequest) and not store.has("model", request.model):
+        if context.settings.data_dir is None or not context.path(request.model).is_file():
+            raise InputError(f"There is no model named {request.model!r}.")
+
+
+def _check_file(name: str, context: Context) -> None:
+    if "://" in name:
+        raise InputError("A request cannot name a URL. Upload the file, or put it in the server's data folder.")
+    if not context.path(name).exists():
+        raise InputError(f"The server's data folder holds no {name!r}.")
 
 
 def _accepted_before(connection: sa.Connection, key: str | None, request: dict[str, Any]) -> str | None:

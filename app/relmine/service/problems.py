@@ -47,6 +47,6 @@ def problem_of(error: BaseException) -> Problem:
             return problem(status, code, str(error))
     if isinstance(error, MemoryError):
         return problem(507, "out_of_memory", "The machine has too little memory for this work.")
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return problem(507, "disk_full", "The server's disk is full.")
     return problem(500, "internal", f"A fault in relmine ({type(error).__name__}). The log has the details.")

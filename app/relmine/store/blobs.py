@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -72,6 +73,11 @@ class Store:
 
     def entry(self, kind: Kind, name: str) -> Entry:
         return _entry(self._one(_ENTRY, kind, name))
+
+    def has(self, kind: Kind, name: str) -> bool:
+        with suppress(NotFoundError):
+            return bool(self.entry(kind, name))
+        return False
 
     def list(self, kind: Kind, *, after: str = "", limit: int | None = None) -> Sequence[Entry]:
         """The entries in order of name."""

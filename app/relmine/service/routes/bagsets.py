@@ -64,11 +64,10 @@ def remove_bag_set(request: Request, name: PathName) -> None:
 
 async def _stored(request: Request, name: str | None, filename: str | None, positive: str | None) -> Entry:
     helpers = service_of(request).helpers
-    entry: Entry
     if is_json(request.headers):
         body = checked(BagSetBody, orjson.loads(await request.body() or b"null"))
         name, replace = uploads.named(name, body.name), request.method == "PUT"
-        entry = await helpers.call("uploads:add_bags", name, body.bags, body.positive or positive, replace)
+        entry: Entry = await helpers.call("uploads:add_bags", name, body.bags, body.positive or positive, replace)
     else:
         async with uploads.received(request, name, filename=filename, positive=positive) as upload:
             entry = await helpers.call(

@@ -62,4 +62,17 @@ SCHEDULES = {
     )
 }
 
+TASKS = {
+    "popular": Example(
+        summary="Another label for the movie bags",
+        value={
+            "name": "popular",
+            "task_toml": 'format = 1\nextends = "movies"\ndescription = "Which films get many votes?"\n',
+            "examples_cypher": "MATCH (film:Movie) WHERE $first_year <= film.year <= $last_year\n"
+            "RETURN film AS root, film.id AS id, date({year: film.year}) AS as_of,\n"
+            "       film.votes >= 10000 AS label, null AS known_at",
+        },
+    )
+}
+
 PREDICTIONS = {"ids": Example(summary="Score a film by its id", value={"ids": ["tt0000100"], "reasons": 3})}

@@ -23,7 +23,7 @@ router = APIRouter(tags=["operation"])
 
 VERSION = version("relmine")
 
-_OPEN = {"security": []}
+_OPEN: dict[str, list[str]] = {"security": []}
 _JOBS_ON_THE_PAGE = 50
 _CHECK_SECONDS = 3
 # A check that is under way answers everyone who asks, so that probes cannot pile up behind a hung server.

@@ -1,0 +1,63 @@
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from relmine.service.app import create_app
+from relmine.settings import Settings
+from tests.service.harness import required, variable
+
+ROOT = Path(__file__).parents[2]
+SECRETS = {"NEO4J_PASSWORD": "secret-one", "RELMINE_API_KEY": "secret-two"}
+
+
+def compose(**variables):
+    command = [required("docker-compose"), "--env-file", ".env.example", "config", "--format", "json"]
+    variables |= {"PATH": os.environ["PATH"]}
+    return subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("missing", SECRETS)
+def test_compose_has_no_default_secret(missing):
+    refused = compose(**{name: value for name, value in SECRETS.items() if name != missing})
+    assert refused.returncode
+    assert f"Set {missing}" in refused.stderr
+
+
+def test_compose_runs_the_service_and_neo4j_with_sqlite_by_default():
+    services = json.loads(compose(**SECRETS).stdout)["services"]
+    assert set(services) == {"relmine", "neo4j"}
+    assert not services["relmine"]["environment"]["RELMINE_DATABASE_URL"]
+
+
+def test_the_cluster_profile_shares_postgres_and_publishes_on_loopback_only():
+    found = compose(**SECRETS, COMPOSE_PROFILES="cluster", POSTGRES_PASSWORD="secret-three")
+    services = json.loads(found.stdout)["services"]
+    variables = services["relmine"]["environment"]
+    assert variables == services["worker"]["environment"]
+    assert variables["RELMINE_DATABASE_URL"].startswith("postgresql://")
+    assert set(variables) - {"PGPASSWORD"} <= set(map(variable, Settings.model_fields))
+    assert {port["host_ip"] for one in services.values() for port in one.get("ports", [])} == {"127.0.0.1"}
+    assert "secret-" not in str([(one.get("command"), one.get("healthcheck")) for one in services.values()])
+
+
+def test_the_image_copies_files_that_exist_and_are_not_ignored():
+    lines = re.findall(r"^COPY (.+) \S+$", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+    sources = " ".join(lines).split()
+    assert [source for source in sources if not (ROOT / source).exists()] == []
+    assert {f"!{source}" for source in sources} <= set((ROOT / ".dockerignore").read_text().split())
+
+
+def test_the_docs_list_exactly_the_settings():
+    listed = re.findall(r"^\| `([A-Z0-9_]+)` \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(map(variable, Settings.model_fields))
+
+
+def test_the_docs_list_exactly_the_routes():
+    paths = create_app(Settings(), "127.0.0.1").openapi()["paths"]
+    routes = [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
+    listed = re.findall(r"^\| `([A-Z]+ /\S*)` \|", (ROOT / "docs/rest.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted([*routes, "GET /docs", "GET /openapi.json"])
