@@ -11,7 +11,9 @@ def ring_bags(count=40, exceptions=0):
     for number in range(count):
         ring = number % 2 == 0
         graph = {
-            "nodes": [{"id": node, "label": "Account", "name": f"account {number}.{node}"} for node in range(3)],
+            "nodes": [
+                {"id": node, "label": "Account", "name": f"account {number}.{node}"} for node in range(3)
+            ],
             "edges": [{"source": n, "target": (n + 1) % 3, "label": "PAID"} for n in range(3 if ring else 2)],
         }
         bags.append({"id": f"b{number}", "label": int(ring != (number < exceptions)), "graphs": [graph]})

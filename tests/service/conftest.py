@@ -107,7 +107,13 @@ class Postgres:
             shutil.chown(folder, self._user)
         with socket.create_server(("127.0.0.1", 0)) as free:
             self._port = free.getsockname()[1]
-        options = ["--no-sync", "--username=relmine", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
+        options = [
+            "--no-sync",
+            "--username=relmine",
+            "--auth=scram-sha-256",
+            "--encoding=UTF8",
+            "--no-locale",
+        ]
         with tempfile.NamedTemporaryFile("w") as password:
             print(self.PASSWORD, file=password, flush=True)
             os.fchmod(password.fileno(), 0o644)

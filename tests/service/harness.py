@@ -149,6 +149,8 @@ def required(program, path=None):
 
 
 def assert_problem(reply, status, words=""):
-    assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json"), reply.text
+    assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json"), (
+        reply.text
+    )
     assert reply.json()["status"] == status
     assert words in reply.json()["detail"]

@@ -62,7 +62,9 @@ def test_a_key_guards_every_route_but_the_probes_and_docs_and_is_never_shown(sta
             assert_problem(stranger.get("/v1/jobs", headers={"authorization": wrong}), 401)
         assert stranger.get("/", headers={"accept": "text/html"}).headers["www-authenticate"][:5] == "Basic"
         assert stranger.get("/", auth=("anyone", KEY)).is_success
-    assert service.client.get("/", headers={"host": "mine.example", "origin": "https://mine.example"}).is_success
+    assert service.client.get(
+        "/", headers={"host": "mine.example", "origin": "https://mine.example"}
+    ).is_success
 
     service.client.get(f"/v1/jobs/{KEY}")
     shown = str(service.ended(service.submit(task="oscars"))) + service.client.get("/readyz").text

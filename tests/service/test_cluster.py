@@ -1,7 +1,6 @@
 """Several machines, as processes with a home each: a real PostgreSQL, and a real Dask cluster."""
 
 import signal
-import time
 from datetime import datetime
 from itertools import pairwise
 
@@ -52,7 +51,9 @@ def test_workers_share_postgres_and_take_over_from_one_that_dies(start, settings
     eventually(lambda: len(service.client.get("/v1/jobs?schedule=s").json()["items"]) >= 3)
     service.client.delete("/v1/schedules/s")
     runs = service.client.get("/v1/jobs?schedule=s").json()["items"][::-1]
-    assert len({datetime.fromisoformat(run["created_at"]).replace(microsecond=0) for run in runs}) == len(runs)
+    assert len({datetime.fromisoformat(run["created_at"]).replace(microsecond=0) for run in runs}) == len(
+        runs
+    )
     assert all(earlier["finished_at"] <= later["created_at"] for earlier, later in pairwise(runs))
 
     postgres.stop()
@@ -70,11 +71,15 @@ def test_workers_share_postgres_and_take_over_from_one_that_dies(start, settings
 def test_folds_and_permutations_give_the_same_on_dask(start, service):
     def without_times(value):
         if isinstance(value, dict):
-            return {key: without_times(item) for key, item in value.items() if key not in ("seconds", "evaluated")}
+            return {
+                key: without_times(item) for key, item in value.items() if key not in ("seconds", "evaluated")
+            }
         return list(map(without_times, value)) if isinstance(value, list) else value
 
     requests = [("evaluate", {"folds": 3}), ("mine", {"test": "permutation", "permutations": 19})]
-    with LocalCluster(n_workers=2, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         on_dask = start(dask_scheduler=cluster.scheduler_address)
         for kind, options in requests:
             before = cluster.scheduler.n_tasks

@@ -3,9 +3,8 @@
 import random
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 
-import httpx
 import psutil
 import pytest
 

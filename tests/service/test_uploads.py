@@ -73,7 +73,9 @@ def test_an_upload_without_a_name_or_a_file_is_refused(service):
     assert_problem(service.client.post("/v1/bagsets?name=a", files={"other": LINES}), 422, "`file`")
 
 
-@pytest.mark.parametrize(("path", "media_type"), [("/v1/bagsets?name=a", ""), ("/v1/jobs", "application/json")])
+@pytest.mark.parametrize(
+    ("path", "media_type"), [("/v1/bagsets?name=a", ""), ("/v1/jobs", "application/json")]
+)
 def test_a_body_of_unstated_length_is_cut_off_at_the_limit(service, path, media_type):
     chunks = (b" " * 2**16 for _ in range(20))
     assert_problem(service.client.post(path, content=chunks, headers={"content-type": media_type}), 413)

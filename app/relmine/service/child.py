@@ -33,6 +33,9 @@ def start_forkserver() -> None:
 
 
 class Child:
+    # Until one has started, the fork server may still be busy with its kernels.
+    any_started = False
+
     def __init__(self, settings: Settings, scratch: Path, *, niceness: int = 0) -> None:
         self.progress = JobProgress(stage="starting")
         self._most_memory = (settings.job_memory_mb or int(0.8 * psutil.virtual_memory().total) >> 20) << 20
@@ -49,6 +52,7 @@ class Child:
             raise refusal(503, "unavailable", f"A process could not be started: {error}") from error
         finally:
             far_end.close()
+        Child.any_started = True
         self.pid = int(self._process.pid or 0)
 
     def call(

@@ -72,24 +72,31 @@ def _check_load(request: LoadRequest, context: Context) -> None:
 
 
 def _check_source(request: Any, context: Context) -> None:
-    store = Store(context.settings)
     sources = sum(source is not None for source in (request.task, request.bagset, request.bags))
     if sources > 1 or not (sources or isinstance(request, PredictRequest)):
         raise InputError("Name one source of bags: a `task`, an uploaded `bagset`, or a file as `bags`.")
     if request.task is not None:
         resolve_params(find_task(request.task, context), request.params)
     if request.bagset is not None:
-        store.entry("bagset", request.bagset)
+        Store(context.settings).entry("bagset", request.bagset)
     if isinstance(request.bags, str):
         _check_file(request.bags, context)
-    if isinstance(request, PredictRequest) and not store.has("model", request.model):
-        if context.settings.data_dir is None or not context.path(request.model).is_file():
-            raise InputError(f"There is no model named {request.model!r}.")
+    if isinstance(request, PredictRequest):
+        _check_model(request.model, context)
+
+
+def _check_model(name: str, context: Context) -> None:
+    if Store(context.settings).has("model", name):
+        return
+    if context.settings.data_dir is None or not context.path(name).is_file():
+        raise InputError(f"There is no model named {name!r}.")
 
 
 def _check_file(name: str, context: Context) -> None:
     if "://" in name:
-        raise InputError("A request cannot name a URL. Upload the file, or put it in the server's data folder.")
+        raise InputError(
+            "A request cannot name a URL. Upload the file, or put it in the server's data folder."
+        )
     if not context.path(name).exists():
         raise InputError(f"The server's data folder holds no {name!r}.")
 

@@ -31,6 +31,7 @@ MOST_INTERRUPTIONS = 3
 CANCEL_GRACE_SECONDS = 1.2
 # Below the API's, so that it answers quickly while jobs use every core.
 _NICENESS = 10
+_WARMING_UP = "Loading the kernels. After an install they need compiling, which takes up to a minute."
 
 
 class Stopping(BaseException):
@@ -128,7 +129,7 @@ class _Attempt:
             pause = min(2 * pause, 10)
 
     def _in_child(self, request: dict[str, Any]) -> tuple[str, dict[str, bytes]]:
-        self._watch(self._shown, None)
+        self._watch(JobProgress(stage="starting", note=None if Child.any_started else _WARMING_UP), None)
         with closing(Child(self._settings, self._scratch, niceness=_NICENESS)) as child:
             self._log.debug("job process started", pid=child.pid)
             try:

@@ -67,7 +67,9 @@ async def _stored(request: Request, name: str | None, filename: str | None, posi
     if is_json(request.headers):
         body = checked(BagSetBody, orjson.loads(await request.body() or b"null"))
         name, replace = uploads.named(name, body.name), request.method == "PUT"
-        entry: Entry = await helpers.call("uploads:add_bags", name, body.bags, body.positive or positive, replace)
+        entry: Entry = await helpers.call(
+            "uploads:add_bags", name, body.bags, body.positive or positive, replace
+        )
     else:
         async with uploads.received(request, name, filename=filename, positive=positive) as upload:
             entry = await helpers.call(

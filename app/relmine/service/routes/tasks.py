@@ -9,7 +9,7 @@ from relmine.contract.task import TaskCheck, TaskFiles, TaskInfo
 from relmine.service.replies import json_reply, page_by_name
 from relmine.service.routes import examples
 from relmine.service.routes.common import Limit, NameCursor, PathName, check_same_name, service_of
-from relmine.store.blobs import ConflictError, check_name
+from relmine.store.blobs import ConflictError
 from relmine.tasks.catalog import built_in_names
 
 router = APIRouter(prefix="/v1/tasks", tags=["tasks"])
@@ -57,7 +57,6 @@ def remove_task(request: Request, name: PathName) -> None:
 
 
 async def _stored(request: Request, files: TaskFiles, *, replace: bool) -> Any:
-    check_name(files.name)
     _check_not_built_in(files.name)
     return await service_of(request).helpers.call("tasks:add", files, replace)
 

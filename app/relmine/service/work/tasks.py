@@ -6,14 +6,13 @@ from relmine.contract.source import Scalar
 from relmine.contract.task import TaskFiles
 from relmine.pipeline.context import Context
 from relmine.store.blobs import Store
-from relmine.tasks.catalog import built_in_files, built_in_names, describe_task, find_task, validate_upload
+from relmine.tasks.catalog import built_in_files, built_in_names
 from relmine.tasks.check import check_task
+from relmine.tasks.registry import add_task, describe_task
 
 
 def add(context: Context, files: TaskFiles, replace: bool) -> dict[str, Any]:
-    validate_upload(files, context)
-    Store(context.settings).put("task", files.name, files.model_dump_json().encode(), {}, replace=replace)
-    return detail(context, files.name)
+    return files.model_dump(mode="json") | add_task(files, context, replace).model_dump(mode="json")
 
 
 def page(context: Context, after: str, limit: int) -> list[dict[str, Any]]:
@@ -31,8 +30,8 @@ def detail(context: Context, name: str) -> dict[str, Any]:
 
 
 def check(context: Context, name: str, params: dict[str, Scalar]) -> str:
-    return check_task(find_task(name, context), params, context).model_dump_json()
+    return check_task(name, params, context).model_dump_json()
 
 
 def _info(context: Context, name: str) -> dict[str, Any]:
-    return describe_task(find_task(name, context), context).model_dump(mode="json")
+    return describe_task(name, context).model_dump(mode="json")
