@@ -21,8 +21,10 @@ class LoadRequest(Model):
         description="The folder that holds the tables. Without it they are downloaded, or read from beside "
         "the mapping file.",
     )
-    allow_shrink: bool = Field(
-        False, description="Go ahead even if the load would remove most of a kind of node or relationship."
+    force: bool = Field(
+        False,
+        description="Make the graph equal to the files, even if that removes most of a kind of node or "
+        "relationship, and compare everything, even if the files have not changed.",
     )
 
 

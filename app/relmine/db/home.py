@@ -95,8 +95,8 @@ class ServerHome:
         return self.folder / "console.log"
 
     @property
-    def store(self) -> Path:
-        return self.folder / "data" / "databases" / "neo4j"
+    def data(self) -> Path:
+        return self.folder / "data"
 
     @property
     def home_flag(self) -> str:

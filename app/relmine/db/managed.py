@@ -28,8 +28,6 @@ from relmine.settings import Settings
 
 USER = "neo4j"
 _START_SECONDS = 600
-_HEAP = "1g"
-_PAGE_CACHE = "512m"
 
 # By process id as well, since a forked child must take a lease of its own.
 _leases: dict[tuple[int, Path], BaseFileLock] = {}
@@ -116,7 +114,7 @@ class ManagedServer:
         """Run `neo4j-admin`."""
         home = home or self.home
         jars = server_jars(self.settings, self.progress)
-        command = java_command(jars, _HEAP, "org.neo4j.cli.AdminTool", *arguments)
+        command = java_command(jars, self.settings.neo4j_heap, "org.neo4j.cli.AdminTool", *arguments)
         log = home.folder / "admin.log"
         with log.open("wb") as output:
             tool = subprocess.Popen(
@@ -149,12 +147,11 @@ class ManagedServer:
         try:
             port = _free_port(int(home.port_file.read_text()) if home.port_file.exists() else 0)
             write_whole(home.port_file, str(port))
-            home.configure(port, _PAGE_CACHE)
-            if not home.password_file.exists():
-                self._create_password()
+            home.configure(port, self.settings.neo4j_page_cache)
+            self._set_password()
             command = java_command(
                 jars,
-                _HEAP,
+                self.settings.neo4j_heap,
                 "org.neo4j.server.CommunityEntryPoint",
                 f"--config-dir={home.folder / 'conf'}",
                 "--console-mode",
@@ -182,14 +179,16 @@ class ManagedServer:
         home.ready_file.touch()
         return login
 
-    def _create_password(self) -> None:
-        if (self.home.folder / "data" / "databases" / "system").exists():
-            raise InputError(f"{self.home.password_file} is missing. Restore it, or delete that folder.")
-        draft = self.home.folder / "first-password"
-        write_whole(draft, secrets.token_hex(16))
-        # `@FILE` keeps the password out of the list of processes.
-        self.admin("dbms", "set-initial-password", f"@{draft.name}")
-        draft.replace(self.home.password_file)
+    def _set_password(self) -> None:
+        home = self.home
+        is_new = not (home.data / "databases" / "system").exists()
+        if not home.password_file.exists():
+            if not is_new:
+                raise InputError(f"{home.password_file} is missing. Restore it, or delete that folder.")
+            write_whole(home.password_file, secrets.token_hex(16))
+        if is_new:
+            # `@FILE` keeps the password out of the list of processes.
+            self.admin("dbms", "set-initial-password", f"@{home.password_file.name}")
 
     def _wait_until_ready(self, login: Login, watchdog: subprocess.Popen[bytes]) -> None:
         import neo4j

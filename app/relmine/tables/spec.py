@@ -1,0 +1,41 @@
+"""What a mapping says about one table."""
+
+import codecs
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from relmine.contract.base import Model
+
+ColumnType = Literal["text", "integer", "number", "boolean", "date", "datetime"]
+
+
+class TableSpec(Model):
+    file: str = Field(min_length=1)
+    url: str | None = Field(None, pattern=r"^https?://")
+    optional: bool = False
+    columns: dict[str, ColumnType] = Field(min_length=1)
+    # From the reason for leaving rows out to the SQL condition that such rows meet.
+    skip: dict[str, str] = Field(default_factory=dict)
+    bad_rows: Literal["refuse", "skip"] = "refuse"
+
+    header: bool = True
+    rows_under_header: int = Field(0, ge=0)
+    short_rows: bool = False
+    separator: str | None = Field(None, pattern=r'^[^"\r\n]$')
+    quote: str = Field('"', max_length=1)
+    escape: str = Field("", max_length=1)
+    encoding: str = "utf-8"
+    null: list[str] = Field(default_factory=lambda: ["NULL", "\\N", "#N/A"])
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    date_format: str | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+            return codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not a text encoding") from None
