@@ -67,5 +67,5 @@ def _summary(result: "LoadResult") -> str:
         text += lines(it.name, it, it.created, it.updated, it.removed)
     nodes, relationships = (sum(it.loaded for it in kinds) for kinds in (result.nodes, result.relationships))
     outcome = "Nothing has changed in" if result.method == "unchanged" else "Loaded"
-    total = f"{outcome} {result.source}: {nodes:,} nodes and {relationships:,} relationships, {result.seconds:.1f} s."
-    return "\n".join([*text, "", total])
+    size = f"{nodes:,} nodes and {relationships:,} relationships"
+    return "\n".join([*text, "", f"{outcome} {result.source}: {size}, {result.seconds:.1f} s."])

@@ -1,4 +1,4 @@
-"""The first load: `neo4j-admin database import` builds a whole store aside, and one rename puts it in place."""
+"""The first load: `neo4j-admin database import` builds a store aside, and one rename puts it in place."""
 
 import shutil
 from pathlib import Path

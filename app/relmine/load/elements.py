@@ -118,7 +118,7 @@ def stage_graph(
 def _select_rows(
     database: Database, spec: Rows, expressions: list[tuple[str, str]]
 ) -> tuple[list[PropertyType], set[str]]:
-    """Fill the table `_rows` with (name, expression) as p0, p1, ... Returns their types and the tables read."""
+    """Fill `_rows` with (name, expression) as p0, p1, ... Returns their types and the tables read."""
     source = identifier(spec.table) if spec.table else f"({(spec.sql or '').strip().rstrip(';')}\n)"
     columns = database.sql(f"FROM {source}").columns
     selected = (
@@ -150,7 +150,7 @@ def _names_in(sql: str, views: dict[str, str]) -> set[str]:
 
 
 def _storable(value: str, kind: PropertyType) -> str:
-    """Neo4j stores no null inside a list. Empty and infinite values count as missing, by both ways of writing."""
+    """Neo4j stores no null inside a list. Empty and infinite values count as missing."""
     if kind.sql.endswith("[]"):
         return f"nullif(list_filter({value}, lambda item: item::VARCHAR <> ''), [])"
     if kind == _TEXT:
@@ -228,7 +228,8 @@ def _stage_relationships(
     read, with_keys, with_start, with_both = _one(
         database,
         f"""SELECT count(*), count(*) FILTER (given.{source} IS NOT NULL AND given.{target} IS NOT NULL),
-                   count(a.number) FILTER (given.{target} IS NOT NULL), count(a.number + b.number) FROM {joined}""",
+                   count(a.number) FILTER (given.{target} IS NOT NULL), count(a.number + b.number)
+            FROM {joined}""",
     )
     [loaded] = _one(database, f"SELECT count(*) FROM {table}")
     skipped = {

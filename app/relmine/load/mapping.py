@@ -117,7 +117,8 @@ def built_in_mappings() -> dict[str, Path]:
 def read_mapping(path: Path, shown_as: str | None = None) -> Mapping:
     if not path.is_file():
         raise NotFoundError(
-            f"{shown_as or path} is neither a mapping file nor a built-in one ({', '.join(built_in_mappings())})."
+            f"{shown_as or path} is neither a mapping file nor a built-in one "
+            f"({', '.join(built_in_mappings())})."
         )
     with open_text(path) as file:
         text = file.read(MAX_MAPPING_CHARACTERS + 1)

@@ -164,6 +164,6 @@ class Update:
                 losses.append(f"{lost:,} of {held.count:,} {it.name}")
         if losses:
             raise InputError(
-                f"This load would remove {', '.join(losses[:3])}. Nothing was changed. Check that the mapping "
-                "and the files are the right ones and whole, and use `--force` if you mean it."
+                f"This load would remove {', '.join(losses[:3])}. Nothing was changed. Check that the "
+                "mapping and the files are the right ones and whole, and use `--force` if you mean it."
             )

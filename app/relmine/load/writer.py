@@ -1,7 +1,7 @@
 """Makes one kind of node or relationship in a running server equal to what was staged.
 
-It reads what the graph holds into DuckDB, finds the differences there, and writes only those. Relationships are
-created between element ids, which spares the server two index look-ups for each.
+It reads what the graph holds into DuckDB, finds the differences there, and writes only those. Relationships
+are created between element ids, which spares the server two index look-ups for each.
 """
 
 from collections.abc import Iterable, Iterator
@@ -51,14 +51,15 @@ class Writer:
         )
         nodes.counts.updated = self._write(
             f"correcting {nodes.name}",
-            f"SELECT id, {values} FROM {nodes.table} AS new JOIN _held AS held USING (p0) WHERE odd OR {differs}",
+            f"SELECT id, {values} FROM {nodes.table} AS new JOIN _held AS held USING (p0) "
+            f"WHERE odd OR {differs}",
             f"{_NODE} SET element += {{{', '.join(assignments)}}}",
         )
         self._locate(nodes)
         created: list[Any] = []
         nodes.counts.created = self._write(
             f"adding {nodes.name}",
-            f"SELECT number, {values} FROM {nodes.table} AS new ANTI JOIN _held AS held USING (p0) ORDER BY number",
+            f"SELECT number, {values} FROM {nodes.table} AS new ANTI JOIN _held USING (p0) ORDER BY number",
             f"CREATE (element:{quoted(nodes.name)} {{{', '.join(assignments)}}})",
             answer="collect([row[0], elementId(element)])",
             answers=created,
@@ -79,10 +80,11 @@ class Writer:
             FROM {it.table} AS new JOIN {it.start.table}_ids AS a ON a.number = source
             JOIN {it.end.table}_ids AS b ON b.number = target
         """)
-        # EXCEPT ALL counts repeats, so parallel relationships with the same properties stay as many as the rows.
+        # EXCEPT ALL counts repeats, so equal parallel relationships stay as many as their rows.
         surplus = f"""
             SELECT {same}, count(*) AS surplus
-            FROM (SELECT {same} FROM _held WHERE NOT odd EXCEPT ALL SELECT {same} FROM _wanted) GROUP BY ALL"""
+            FROM (SELECT {same} FROM _held WHERE NOT odd EXCEPT ALL SELECT {same} FROM _wanted)
+            GROUP BY ALL"""
         matches = " AND ".join(f"held.{c} IS NOT DISTINCT FROM extra.{c}" for c in same.split(", "))
         it.counts.removed = self._write(
             f"removing {it.spec.type}",

@@ -114,7 +114,7 @@ def _width_error(path: Path, line: int, cells: list[str], width: int, advice: st
 
 
 def _marked_rows(path: Path, spec: TableSpec, layout: Layout) -> Iterator[tuple[int, list[str], bool]]:
-    """The rows that are not empty, each with whether it is a note. The last few wait, as they may be a footer."""
+    """The filled rows, each with whether it is a note. The last few wait, as they may be a footer."""
     lines = islice(read_lines(path, spec.encoding), layout.header_line, None)
     rows = split_rows(
         path, lines, layout.separator, quote=spec.quote, escape=spec.escape, first_line=layout.header_line + 1

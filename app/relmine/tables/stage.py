@@ -103,7 +103,7 @@ def stage_absent(database: Database, name: str, spec: TableSpec) -> None:
 
 @dataclass
 class TableReader:
-    """Makes the table `name` from a file, by way of a view `_raw` with a `problem` and the text of each cell."""
+    """Makes the table `name` from a file, by way of a view `_raw` of each row's problem and cells."""
 
     database: Database
     name: str
@@ -237,14 +237,17 @@ class TableReader:
         query = f"""
             CREATE OR REPLACE TEMP TABLE _grouped AS
             WITH _texts AS (
-                SELECT problem, {", ".join(f"{text} AS t{i}" for i, text in enumerate(self._texts()))} FROM _raw),
+                SELECT problem, {", ".join(f"{text} AS t{i}" for i, text in enumerate(self._texts()))}
+                FROM _raw),
             _values AS (SELECT *, {", ".join(typed)} FROM _texts),
             _named AS (
                 SELECT CASE WHEN problem IS NOT NULL THEN problem {bad_reason} END AS _problem,
                        CASE WHEN false THEN '' {bad_text} END AS _cell,
                        {", ".join(f"v{i} AS {name}" for i, name in enumerate(names))} FROM _values),
-            _judged AS (SELECT *, CASE WHEN _problem IS NOT NULL THEN _problem {skips} END AS _reason FROM _named)
-            SELECT _reason, {", ".join(f"CASE WHEN _reason IS NULL THEN {name} END AS {name}" for name in names)},
+            _judged AS (
+                SELECT *, CASE WHEN _problem IS NOT NULL THEN _problem {skips} END AS _reason FROM _named)
+            SELECT _reason,
+                   {", ".join(f"CASE WHEN _reason IS NULL THEN {name} END AS {name}" for name in names)},
                    count(*) AS _rows, min(_cell) AS _cell
             FROM _judged GROUP BY {", ".join(str(at + 1) for at in range(len(names) + 1))}
         """

@@ -35,9 +35,9 @@ CREATE MACRO bare_number(cell) AS regexp_replace(
 CREATE MACRO plain_number(cell, point, comma) AS CASE
     WHEN regexp_full_match(cell, '-?\d+') THEN cell
     WHEN regexp_full_match(bare_number(cell),
-        '[+-]?(\d*|[1-9]\d{{0,2}}([' || comma || '\pZ''’]\d{{3}})+|[1-9]\d?(' || comma || '\d\d)+[' || comma
+        '[+-]?(\d*|[1-9]\d{{0,2}}([' || comma || '\pZ''\x{{2019}}]\d{{3}})+|[1-9]\d?(' || comma || '\d\d)+[' || comma
         || ']\d{{3}})([' || point || ']\d*)?([eE][+-]?\d+)?')
-    THEN replace(regexp_replace(bare_number(cell), '[' || comma || '\pZ''’]', '', 'g'), point, '.') END;
+    THEN replace(regexp_replace(bare_number(cell), '[' || comma || '\pZ''\x{{2019}}]', '', 'g'), point, '.') END;
 CREATE MACRO finite(number) AS CASE WHEN isfinite(number) THEN number END;
 CREATE MACRO as_number(cell, point, comma) AS finite(TRY_CAST(plain_number(cell, point, comma) AS DOUBLE));
 -- A spreadsheet shows a long id as 1.23457E+11, and has lost its last digits.
@@ -52,7 +52,8 @@ CREATE MACRO as_boolean(cell) AS CASE
 
 -- Every mark between the parts of the day as one space.
 CREATE MACRO spaced_day(cell) AS regexp_replace(regexp_replace(cell,
-    '^(\w+?)(?:st|nd|rd|th)?[-/., ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\w+)[.,]?', '\1 \2 \3'), '[,\pZ]+', ' ', 'g');
+    '^(\w+?)(?:st|nd|rd|th)?[-/., ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\w+)[.,]?', '\1 \2 \3'),
+    '[,\pZ]+', ' ', 'g');
 -- A year of two digits is read as the first century, and refused here.
 CREATE MACRO in_range(moment) AS CASE WHEN year(moment) BETWEEN 100 AND 9999 THEN moment END;
 CREATE MACRO as_datetime(cell, day_formats) AS in_range(CASE
@@ -130,12 +131,13 @@ def evidence_sql(text: str, kind: ColumnType, setting: str, spec: TableSpec) -> 
     return f"""
         SELECT count(*) FILTER (first IS NOT NULL AND second IS NULL),
                count(*) FILTER (first IS NULL AND second IS NOT NULL), min(cell) FILTER (first <> second)
-        FROM (SELECT cell, {first} AS first, {second} AS second FROM (SELECT DISTINCT {text} AS cell FROM _raw))
+        FROM (SELECT cell, {first} AS first, {second} AS second
+              FROM (SELECT DISTINCT {text} AS cell FROM _raw))
     """
 
 
 def choose_spelling(column: Evidence, table: list[Evidence], separator: str) -> str | None:
-    """By the column's own cells, else by the table's other columns, else by custom. None if it is in doubt."""
+    """By the column's own cells, else by the other columns, else by custom. None if it is in doubt."""
     if column.shown or column.doubtful is None:
         return column.shown or SPELLINGS[column.setting][0]
     others = {other.shown for other in table if other.setting == column.setting and other.shown}
