@@ -147,7 +147,9 @@ class _Teller:
         if len(run.edges) > 1:
             joined = "" if self.one_edge_type else f" {self._joined_by(run.edges)}"
             if run.end is None:
-                return f"a branch from {start} of {nodes}{joined}"
+                return (
+                    f"a branch on {start} of {nodes}{joined}" if joined else f"a branch of {nodes} on {start}"
+                )
             way = "back to itself" if run.end == run.start else f"to {self._cite(run.end)}"
             return f"a path from {start} {way} through {nodes}{joined}"
         if self.one_edge_type and new:
@@ -175,9 +177,7 @@ class _Teller:
         if not any(node in self.cited and not self._is_alone(node) for node in nodes):
             return ""
         first, last = self.numbers[nodes[0]], self.numbers[nodes[-1]]
-        return f" numbered {first}" + (
-            "" if first == last else f" {'and' if len(nodes) == 2 else 'to'} {last}"
-        )
+        return f" (number {first})" if first == last else f" (numbers {first} to {last})"
 
     def _joined_by(self, edges: list[int]) -> str:
         labels = [nouns.edge_label(self.part.edges[edge].type, self.schema) or "untyped" for edge in edges]
