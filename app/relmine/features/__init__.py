@@ -1,0 +1,1 @@
+"""From bags to a table of numbers: the aggregation of Perlich and Provost (2005)."""
