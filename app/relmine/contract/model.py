@@ -57,6 +57,8 @@ class ModelInfo(Model):
     version: str = Field(description="The release of relmine that trained it.")
     task: str | None = Field(None, description="The task that it was trained on, if any.")
     params: dict[str, Scalar] = {}
+    positive: str | None = Field(None, description="The label that was named as the positive one, if any.")
+    exclude: list[str] = Field([], description="Left out of its training bags, and of those that it scores.")
     classes: tuple[str, str] = Field(description="The names of the negative and the positive class.")
     bags: BagCounts
     fingerprint: str = Field("", description="Of the training bags.")

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from relmine.bags.bagset import BagSet, Floats, Ints, Mask
-from relmine.features.paths import Attribute, TypedPath, Walker
+from relmine.features.paths import Attribute, Rows, TypedPath, Walker
 from relmine.features.stored import Array
 
 # A distribution gives a column for each measure and target, in this order. The last is positive - negative.
@@ -93,7 +93,7 @@ class Categorical:
 
     @classmethod
     def fit(cls, path: TypedPath, attribute: Attribute | None, walker: Walker, blocks: Blocks, of: Ints) -> Self:
-        owners, _, codes, texts = _sightings(walker, path, attribute)
+        owners, _, codes, texts = _sightings(walker, walker.rows(path), attribute)
         present, codes = np.unique(codes, return_inverse=True)
         keys, places = np.unique(codes * blocks.count + of[owners], return_inverse=True)
         labels = walker.bags.labels[owners]
@@ -121,7 +121,7 @@ class Categorical:
     def distances(self, walker: Walker, blocks: Blocks, views: Ints) -> Floats:
         """[measure, class, bag]. NaN for a bag with no value, and for a class with none in its view."""
         size = len(walker.bags)
-        owners, _, codes, texts = _sightings(walker, self.path, self.attribute)
+        owners, _, codes, texts = _sightings(walker, walker.rows(self.path), self.attribute)
         if not len(owners):
             return np.full((len(MEASURES), 2, size), np.nan)
         pairs, times = np.unique(owners.astype(np.int64) * len(texts) + codes, return_counts=True)
@@ -137,11 +137,12 @@ class Categorical:
         likelihood = np.array([np.bincount(owners, shares * row, size) for row in logs]) + 0 * dots + 0 * own
         return np.array([dots / np.sqrt(own * theirs), np.sqrt(np.abs(own + theirs - 2 * dots)), likelihood])
 
-    def evidence(self, walker: Walker, blocks: Blocks, views: Ints) -> tuple[Ints, Floats]:
-        """The nodes that hold a value, and the log of how much likelier it is in the positive class."""
-        owners, nodes, codes, texts = _sightings(walker, self.path, self.attribute)
-        counts = self._counts(self._numbers(codes, texts), views[owners], blocks)
-        logs = self._log_chances(counts, views[owners])
+    def evidence(self, walker: Walker, bag: int, blocks: Blocks, view: int) -> tuple[Ints, Floats]:
+        """A bag's nodes that hold a value, and the log of how much likelier it is in the positive class."""
+        _, nodes, codes, texts = _sightings(walker, walker.rows(self.path).of(bag), self.attribute)
+        views = np.full(len(nodes), view)
+        counts = self._counts(self._numbers(codes, texts), views, blocks)
+        logs = self._log_chances(counts, views)
         return nodes, np.where(counts.any(axis=0), logs[1] - logs[0], 0)
 
     @cached_property
@@ -215,10 +216,10 @@ class Normal:
 
 
 def _sightings(
-    walker: Walker, path: TypedPath, attribute: Attribute | None
+    walker: Walker, rows: Rows, attribute: Attribute | None
 ) -> tuple[Ints, Ints, Ints, Sequence[str]]:
-    """The bag, the node and the code of each value that a path reaches, and the texts of the codes."""
-    rows, entities = walker.rows(path), walker.bags.node_entities
+    """The bag, the node and the code of each value on the rows, and the texts of the codes."""
+    entities = walker.bags.node_entities
     if attribute is not None:
         positions, codes, texts = walker.texts(rows, attribute)
         return rows.bags[positions], rows.nodes[positions], codes, texts

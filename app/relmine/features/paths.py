@@ -68,6 +68,10 @@ class Rows(NamedTuple):
     edges: Ints  # -1 with no step
     nodes: Ints
 
+    def of(self, bag: int) -> "Rows":
+        start, stop = np.searchsorted(self.bags, np.array([bag, bag + 1], self.bags.dtype))
+        return Rows(*(column[start:stop] for column in self))
+
 
 class Walker:
     """Follows paths through one bag set, and keeps what several paths or features share."""

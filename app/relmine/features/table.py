@@ -68,6 +68,14 @@ class FeatureTable:
         names = [aggregate_name(aggregate) for aggregate in self.aggregates]
         return names + [name for one in self.distributions for name in distance_names(one)]
 
+    def for_learners(self) -> Ints:
+        """The aggregates, and the distances that contrast the classes.
+
+        The distance to one class alone mostly says how large the bag's view was, and so when it was made.
+        """
+        first = len(self.aggregates) + TARGETS.index("difference")
+        return np.append(np.arange(len(self.aggregates)), np.arange(first, len(self.names), len(TARGETS)))
+
     def transform(self, bags: BagSet, *, training: bool = False) -> Floats:
         """A row for each bag. Say `training` for the bags that were fitted, to hide their own labels."""
         table = np.empty((len(bags), len(self.names)), order="F")
@@ -88,8 +96,8 @@ class FeatureTable:
         table[np.isinf(table)] = np.nan
         return table
 
-    def sources(self, walker: Walker, column: int, raises: bool) -> Ints:
-        """The nodes that a column's values come from, the most telling first.
+    def sources(self, walker: Walker, bag: int, column: int, raises: bool) -> Ints:
+        """The nodes that one bag's value in a column comes from, the most telling first.
 
         Of identities, they are those that lean to the positive class if `raises`, and else to the negative.
         """
@@ -99,13 +107,13 @@ class FeatureTable:
             distribution = self.distributions[(column - len(self.aggregates)) // DISTANCES]
             if isinstance(distribution, Categorical):
                 with np.errstate(all="ignore"):
-                    views = self.blocks.views(walker.bags, False)
-                    nodes, evidence = distribution.evidence(walker, self.blocks, views)
+                    view = self.blocks.views(walker.bags, False)[bag]
+                    nodes, evidence = distribution.evidence(walker, bag, self.blocks, view)
                 evidence = evidence if raises else -evidence
                 order = np.argsort(-evidence, kind="stable")
                 return nodes[order[evidence[order] > 0]]
             one = Aggregate("mean", distribution.path, (), distribution.attribute)
-        rows = selected(walker, walker.rows(one.path), one.where)
+        rows = selected(walker, walker.rows(one.path).of(bag), one.where)
         order = np.arange(len(rows.nodes))
         if one.attribute is not None and one.function != "mode":
             numbers = walker.numbers(rows, one.attribute)

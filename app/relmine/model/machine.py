@@ -27,9 +27,13 @@ class Machine:
     kind: Literal["machine"] = "machine"
 
     def votes(self, bags: BagSet) -> Floats:
-        """[bag, support bag]. A bag's score is the sum of its row, and the intercept."""
+        """[bag, support bag]: what each support bag adds to the score."""
         votes: Floats = self.likeness.to(bags) * self.weights
         return votes
+
+    def scores(self, bags: BagSet) -> Floats:
+        scores: Floats = self.votes(bags).sum(axis=1) + self.intercept
+        return scores
 
 
 class KernelTrainer:

@@ -1,0 +1,92 @@
+"""Many varied structures, to serve as features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from relmine.bags.bagset import UNLABELLED, BagSet, Ints, Mask
+from relmine.bags.parts import part_to_json, structure_from_json
+from relmine.contract.base import Table
+from relmine.contract.search import SearchOptions, SearchSummary
+from relmine.progress import Progress
+from relmine.report.sentences import describe
+from relmine.search.engine import Found, Searcher
+from relmine.structures import Structure
+
+MOST_STRUCTURES = 100
+DEFAULT_PARTS = 2
+_POOL = 1000
+# Two structures are one idea when this share of the bags that either covers is covered by both.
+_SAME_IDEA = 0.7
+_LEAST_CHI2 = 3.84
+
+
+@dataclass(frozen=True)
+class KnownStructure:
+    """A structure, and how it did on the training bags."""
+
+    parts: list[dict[str, Any]]
+    description: str
+    chi2: float
+    table: Table
+
+    @classmethod
+    def of(cls, found: Found, bags: BagSet) -> Self:
+        positives, negatives = (int((bags.labels == label).sum()) for label in (1, 0))
+        return cls(
+            [part_to_json(part) for part in found.structure],
+            describe(found.structure, bags.schema),
+            float(found.chi2),
+            Table(tp=found.tp, fp=found.fp, fn=positives - found.tp, tn=negatives - found.fp),
+        )
+
+    @cached_property
+    def structure(self) -> Structure:
+        return structure_from_json(self.parts)
+
+    @property
+    def precision(self) -> float:
+        return self.table.tp / (self.table.tp + self.table.fp)
+
+    @property
+    def favours_positive(self) -> bool:
+        return self.table.tp * self.table.tn > self.table.fp * self.table.fn
+
+
+class Miner:
+    """Searches again for each fold, since a structure flatters the bags that it was found on."""
+
+    def __init__(self, bags: BagSet, options: SearchOptions, searches: int, progress: Progress) -> None:
+        options = options.model_copy(
+            update={
+                "direction": options.direction or "both",
+                "max_parts": options.max_parts or (None if options.plain else DEFAULT_PARTS),
+                "time_limit": options.time_limit / searches,
+            }
+        )
+        self._labels, self._progress = bags.labels, progress
+        self._searcher = Searcher(bags, options, progress.silent())
+        self.summaries: list[SearchSummary] = []
+
+    def structures(self, positions: Ints) -> list[Found]:
+        """The best of each idea, by the labels of these bags alone."""
+        labels = np.full(len(self._labels), UNLABELLED, np.int8)
+        labels[positions] = self._labels[positions]
+        outcome = self._searcher.run(labels, _POOL, _LEAST_CHI2)
+        self._progress.check()
+        self.summaries.append(outcome.summary)
+        covered = np.array([one.covered[positions] for one in outcome.found]).reshape(-1, len(positions))
+        return [outcome.found[number] for number in _varied(covered)]
+
+
+def _varied(covered: Mask) -> list[int]:
+    packed, sizes = np.packbits(covered, axis=1), covered.sum(axis=1)
+    chosen: list[int] = []
+    waiting = np.arange(len(covered))
+    while len(waiting) and len(chosen) < MOST_STRUCTURES:
+        chosen.append(best := int(waiting[0]))
+        shared = np.bitwise_count(packed[waiting] & packed[best]).sum(axis=1, dtype=np.int64)
+        waiting = waiting[shared < _SAME_IDEA * (sizes[waiting] + sizes[best] - shared)]
+    return chosen
