@@ -13,6 +13,9 @@ Learner = Literal["logistic", "tree", "boosted", "kernel"]
 
 MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 MOST_BAGS_IN_A_REQUEST = 10_000
+# The files that a training job and a prediction job leave.
+MODEL_FILE = "model.relmine"
+PREDICTIONS_FILE = "predictions.csv"
 
 
 class FitRequest(Source, SearchOptions):
@@ -127,6 +130,11 @@ class Reason(Model):
     precision: float = Field(description="The share of positives among the training bags that it covers.")
     nodes: list[NamedNode] = Field([], description="The named objects that match it.")
     missing: list[str] = Field([], description="The parts that the bag lacks.")
+
+    @property
+    def text(self) -> str:
+        names = f" ({', '.join(node.name for node in self.nodes)})" if self.nodes else ""
+        return f"{'matches' if self.matched else 'nearly matches'} {self.description}{names}"
 
 
 class Factor(Model):
