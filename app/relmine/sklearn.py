@@ -77,7 +77,7 @@ class BagFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class BagClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The model of `relmine train`. The parameters are its options, and `model_.info` describes the result."""
+    """The model of `relmine train`. The parameters are its options, and `model_.info` describes it."""
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ def features(
     """Write a table with a row for each bag and a column for each feature."""
     from relmine.contract.model import PredictRequest
 
-    request = build_request(PredictRequest, options, model=model or "")
+    request = build_request(PredictRequest, options | {"model": model or ""})
     if (form := out.suffix.lower()) not in (".parquet", ".csv"):
         raise InputError(f"{out} must end in .parquet or .csv.")
     check_writable(out)

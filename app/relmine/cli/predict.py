@@ -40,7 +40,7 @@ def predict(
 
     if not (as_json or report or csv or "ids" in options):
         options.setdefault("limit", _LISTED)
-    request = build_request(PredictRequest, options, model=model)
+    request = build_request(PredictRequest, options | {"model": model})
     check_writable(report, csv)
     with terminal_progress() as progress:
         from relmine.pipeline.context import Context

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from relmine.cli._options import SEARCH, SOURCE, JsonFlag, Options, ReportOption, build_request, option, with_options
+from relmine.cli._options import (
+    SEARCH,
+    SOURCE,
+    JsonFlag,
+    Options,
+    ReportOption,
+    build_request,
+    option,
+    with_options,
+)
 from relmine.cli._output import check_writable, print_json, print_warnings, printable, replacing, write_text
 from relmine.cli._progress import terminal_progress
 from relmine.errors import InputError

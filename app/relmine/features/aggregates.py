@@ -81,7 +81,9 @@ class _PathPlan:
                 numbers[position] = walker.numbers(rows, attribute)
             self._fill_modes(walker, rows, columns)
         offsets = np.searchsorted(rows.bags, np.arange(len(walker.bags) + 1, dtype=np.int32))
-        _summarise(offsets, rows.parents, met, numbers, self.required, self.attribute_of, self.outputs, columns)
+        _summarise(
+            offsets, rows.parents, met, numbers, self.required, self.attribute_of, self.outputs, columns
+        )
 
     def _fill_modes(self, walker: Walker, rows: Rows, columns: Floats) -> None:
         for (where, attribute), wanted in self.modes.items():

@@ -92,7 +92,9 @@ class Categorical:
     distinct: Array  # [view]: values
 
     @classmethod
-    def fit(cls, path: TypedPath, attribute: Attribute | None, walker: Walker, blocks: Blocks, of: Ints) -> Self:
+    def fit(
+        cls, path: TypedPath, attribute: Attribute | None, walker: Walker, blocks: Blocks, of: Ints
+    ) -> Self:
         owners, _, codes, texts = _sightings(walker, walker.rows(path), attribute)
         present, codes = np.unique(codes, return_inverse=True)
         keys, places = np.unique(codes * blocks.count + of[owners], return_inverse=True)
@@ -194,7 +196,9 @@ class Normal:
         # One made-up sighting at the spread of both classes keeps a small class's variance above zero.
         pooled = squares.sum(axis=0) / count.sum(axis=0) - (total.sum(axis=0) / count.sum(axis=0)) ** 2
         variances = (squares - total**2 / count + pooled) / (count + 1)
-        return cls(path, attribute, origin + total / count, np.sqrt(np.where(variances > 0, variances, np.nan)))
+        return cls(
+            path, attribute, origin + total / count, np.sqrt(np.where(variances > 0, variances, np.nan))
+        )
 
     def distances(self, walker: Walker, blocks: Blocks, views: Ints) -> Floats:
         """[measure, class, bag]. NaN for a bag with no value, and for a class with none in its view."""

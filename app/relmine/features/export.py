@@ -16,7 +16,11 @@ def write_table(bags: BagSet, names: list[str], table: Floats, file: IO[bytes], 
     """The columns are `id`, `label` and the features. What is unknown or undefined is null."""
     text = safe_cell if as_csv else str
     whole_ids = all(isinstance(name, int) for name in bags.ids)
-    ids = np.array(bags.ids, np.int64) if whole_ids else np.array([text(str(name)) for name in bags.ids], object)
+    ids = (
+        np.array(bags.ids, np.int64)
+        if whole_ids
+        else np.array([text(str(name)) for name in bags.ids], object)
+    )
     data = {"id": ids, "label": bags.labels}
     data |= {f"f{number}": np.ascontiguousarray(column) for number, column in enumerate(table.T)}
     headings = (str(text(name)).replace("\0", " ").replace('"', '""') for name in names)

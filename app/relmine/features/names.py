@@ -1,17 +1,17 @@
-"""A readable name for each feature, such as `mean price of Customer -BOUGHT-> Product where type = book`."""
+"""A readable name for each feature, such as `mean price of Customer-[BOUGHT]->Product where type = book`."""
 
 from relmine.bags.parts import json_value
 from relmine.features.aggregates import Aggregate
 from relmine.features.distributions import MEASURES, Categorical, Normal
 from relmine.features.paths import Attribute, Filter, TypedPath
 
-_ARROWS = {"out": " -{}-> ", "in": " <-{}- ", "either": " -{}- "}
+_ARROWS = {"out": "-[{}]->", "in": "<-[{}]-", "either": "-[{}]-"}
 _FUNCTIONS = {
     "exists": "has {rows}",
     "count": "count of {rows}",
     "share": "share of {rows}",
-    "parents": "count of {parent} with any {rows}",
-    "most": "most for one {parent} of {rows}",
+    "parents": "count of distinct {parent} in {rows}",
+    "most": "highest count for one {parent} of {rows}",
     "value": "{attribute} of {rows}",
     "mode": "commonest {attribute} is {value} in {rows}",
 }
@@ -40,7 +40,7 @@ def distance_names(distribution: Categorical | Normal) -> list[str]:
 
 def path_name(path: TypedPath) -> str:
     if path.rooted:
-        start = f"the {path.start or 'root'}"
+        start = (path.start or "root") if path.steps else f"the {path.start or 'root'}"
     else:
         start = "any node" if path.start is None else _node_name(path.start)
     return start + "".join(_ARROWS[step.way].format(step.edge) + _node_name(step.node) for step in path.steps)

@@ -137,4 +137,6 @@ def batches(bags: BagSet) -> Iterator[tuple[slice, BagSet]]:
 def _has_identities(bags: BagSet, node_type: str | None) -> bool:
     """Where no identities are declared, as in most files, any named node has one."""
     declared = bags.schema.identities
-    return bags.node_entities is not None and node_type is not None and (not declared or node_type in declared)
+    return (
+        bags.node_entities is not None and node_type is not None and (not declared or node_type in declared)
+    )

@@ -24,7 +24,11 @@ _ADAPTER = TypeAdapter(TrainedModel)
 
 
 def dump_model(model: TrainedModel) -> bytes:
-    document = {"format": FORMAT, "version": FORMAT_VERSION, "model": _ADAPTER.dump_python(model, mode="json")}
+    document = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "model": _ADAPTER.dump_python(model, mode="json"),
+    }
     text = orjson.dumps(document)
     if len(text) > MOST_BYTES:
         raise LimitError(f"The model is over {MOST_BYTES >> 20} MB. Exclude its largest identifiers.")
@@ -46,7 +50,9 @@ def load_model(data: bytes, name: str = "The model") -> TrainedModel:
     except (OSError, EOFError, zlib.error, LookupError, TypeError, ValueError):
         raise InputError(f"{name} is not a relmine model, or is truncated.") from None
     if newer:
-        raise InputError(f"{name} has version {document['version']} of the model format, and needs a newer relmine.")
+        raise InputError(
+            f"{name} has version {document['version']} of the model format, and needs a newer relmine."
+        )
     try:
         model = _ADAPTER.validate_python(document["model"])
         _try_out(model)

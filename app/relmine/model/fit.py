@@ -96,7 +96,9 @@ def fit_model(
         trainer.fit(train, setting) if slope > 0 or learner != "auto" else None
         for trainer, (setting, _), slope in zip(trainers.values(), best, slopes, strict=True)
     ]
-    members = [Member(scorer, float(slope)) for scorer, slope in zip(scorers, slopes, strict=True) if slope > 0]
+    members = [
+        Member(scorer, float(slope)) for scorer, slope in zip(scorers, slopes, strict=True) if slope > 0
+    ]
     structures = [KnownStructure.of(one, sample) for one in found]
     names = column_names(features, columns, structures)
     tree: Forest | None = dict(zip(trainers, scorers, strict=True)).get("tree")
@@ -116,7 +118,9 @@ def fit_model(
         tree=tree and tree.text(names),
         search=next((one for one in miner.summaries if not one.complete), miner.summaries[-1]),
     )
-    return TrainedModel(info, bags.schema, Vocabulary.of(bags), features, columns, structures, members, intercept)
+    return TrainedModel(
+        info, bags.schema, Vocabulary.of(bags), features, columns, structures, members, intercept
+    )
 
 
 def _sample(bags: BagSet, most: int, seed: int) -> tuple[BagSet, Floats]:
@@ -158,7 +162,9 @@ def _trainers(
             trainers["kernel"] = kernel
         elif learner == "kernel":
             raise InputError("These bags are too large for the `kernel` learner to compare. Choose another.")
-    return {name: trainers[name] for name in get_args(Learner) if name in trainers and learner in ("auto", name)}
+    return {
+        name: trainers[name] for name in get_args(Learner) if name in trainers and learner in ("auto", name)
+    }
 
 
 def _best_setting(scores: Floats, calibrator: Calibrator) -> tuple[int, Floats]:

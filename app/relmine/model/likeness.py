@@ -1,7 +1,7 @@
 """How alike two whole bags are, for the learner that compares them.
 
 `Shapes` compares the neighbourhoods of their nodes, by the relabelling of Weisfeiler and Lehman. `Instances`
-compares the numbers of their instances, by a normalised set kernel. Each keeps the bags that it compares with.
+compares the numbers of their instances, by a normalised set kernel. Each keeps the bags to compare with.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -39,7 +39,9 @@ class Shapes:
     @classmethod
     def candidates(cls, bags: BagSet) -> Iterator[Self]:
         columns = (*bags.node_columns.items(), *bags.edge_columns.items())
-        texts = sorted({name for name, one in columns if one.categories and len(one.categories) <= FEW_VALUES})
+        texts = sorted(
+            {name for name, one in columns if one.categories and len(one.categories) <= FEW_VALUES}
+        )
         if len(bags.node_types) <= MOST_NODES:
             for depth in DEPTHS if len(bags.edge_types) else (0,):
                 yield cls(depth, texts, *_marks(bags, depth, texts))
@@ -60,7 +62,9 @@ class Shapes:
         dense = common > len(bags) * holders.shape[1] / 100
         shared = held[:, dense].toarray() @ holders[dense].toarray()
         shared += (held[:, ~dense] @ holders[~dense]).toarray()
-        union = np.diff(offsets).astype(np.float32)[:, None] + np.diff(self.offsets).astype(np.float32) - shared
+        union = (
+            np.diff(offsets).astype(np.float32)[:, None] + np.diff(self.offsets).astype(np.float32) - shared
+        )
         likeness: Floats = shared / np.maximum(union, 1)
         return likeness
 
@@ -85,14 +89,18 @@ class Instances:
 
     @classmethod
     def candidates(cls, bags: BagSet) -> Iterator[Self]:
-        names = sorted(name for name, one in bags.node_columns.items() if not one.categories and len(one.values))
+        names = sorted(
+            name for name, one in bags.node_columns.items() if not one.categories and len(one.values)
+        )
         if not names or bags.graph_count > MOST_INSTANCES:
             return
         means = _graph_means(bags, names)
         # Each bag has the same say in the scale, however many instances it has.
         weights = ~np.isnan(means) / np.diff(bags.bag_graphs)[bags.graph_bags][:, None]
         centres = np.average(np.nan_to_num(means), axis=0, weights=weights)
-        scales = np.sqrt(np.average(np.nan_to_num(means - centres) ** 2, axis=0, weights=weights) * len(names))
+        scales = np.sqrt(
+            np.average(np.nan_to_num(means - centres) ** 2, axis=0, weights=weights) * len(names)
+        )
         scales[scales == 0] = np.inf
         points = _points(means, centres, scales)
         for sharpness in SHARPNESSES:
@@ -106,11 +114,15 @@ class Instances:
     def to(self, bags: BagSet) -> Floats:
         """[bag, kept bag], from 0 to 1."""
         points = _points(_graph_means(bags, self.attributes), self.centres, self.scales)
-        theirs = _incidence(owners_of(self.offsets), np.arange(len(self.points)), (len(self.lengths), len(self.points)))
+        theirs = _incidence(
+            owners_of(self.offsets), np.arange(len(self.points)), (len(self.lengths), len(self.points))
+        )
         sums, owners = np.zeros((len(bags), len(self.lengths))), bags.graph_bags
         for start in range(0, len(points), _BATCH):
             batch = slice(start, start + _BATCH)
-            np.add.at(sums, owners[batch], (theirs @ _gaussians(self.points, points[batch], self.sharpness)).T)
+            np.add.at(
+                sums, owners[batch], (theirs @ _gaussians(self.points, points[batch], self.sharpness)).T
+            )
         likeness: Floats = sums / np.outer(_lengths(points, bags.bag_graphs, self.sharpness), self.lengths)
         return likeness.astype(np.float32)
 
@@ -139,7 +151,9 @@ def _marks(bags: BagSet, depth: int, attributes: Sequence[str]) -> tuple[Ints, I
     return offsets, marks.view(np.int64)
 
 
-def _colours(names: Sequence[str], types: Ints, columns: Mapping[str, Column], attributes: Sequence[str]) -> Any:
+def _colours(
+    names: Sequence[str], types: Ints, columns: Mapping[str, Column], attributes: Sequence[str]
+) -> Any:
     colours = _hashes(names)[types]
     for name in attributes:
         if (column := columns.get(name)) is not None and column.categories:
@@ -170,7 +184,9 @@ def _graph_means(bags: BagSet, attributes: Sequence[str]) -> Floats:
         if (column := bags.node_columns.get(name)) is not None and column.categories is None:
             graphs = node_graphs[column.owners]
             counts = np.bincount(graphs, minlength=len(means))
-            np.divide(np.bincount(graphs, column.values, len(means)), counts, means[:, number], where=counts > 0)
+            np.divide(
+                np.bincount(graphs, column.values, len(means)), counts, means[:, number], where=counts > 0
+            )
     return means
 
 

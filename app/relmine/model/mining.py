@@ -67,14 +67,14 @@ class Miner:
             }
         )
         self._labels, self._progress = bags.labels, progress
-        self._searcher = Searcher(bags, options, progress.silent())
+        self._searcher = Searcher(bags, options)
         self.summaries: list[SearchSummary] = []
 
     def structures(self, positions: Ints) -> list[Found]:
         """The best of each idea, by the labels of these bags alone."""
         labels = np.full(len(self._labels), UNLABELLED, np.int8)
         labels[positions] = self._labels[positions]
-        outcome = self._searcher.run(labels, _POOL, _LEAST_CHI2)
+        outcome = self._searcher.run(labels, _POOL, _LEAST_CHI2, self._progress.silent())
         self._progress.check()
         self.summaries.append(outcome.summary)
         covered = np.array([one.covered[positions] for one in outcome.found]).reshape(-1, len(positions))

@@ -25,7 +25,11 @@ def predictions(model: TrainedModel, bags: BagSet, reasons: int, progress: Progr
     for start in range(0, len(bags), _BATCH_BAGS):
         progress.check()
         progress.report("explaining", start, len(bags))
-        batch = bags.take(np.arange(start, min(start + _BATCH_BAGS, len(bags)))) if len(bags) > _BATCH_BAGS else bags
+        batch = (
+            bags.take(np.arange(start, min(start + _BATCH_BAGS, len(bags))))
+            if len(bags) > _BATCH_BAGS
+            else bags
+        )
         inputs = model.inputs(batch)
         explainer = _Explainer(model, inputs, reasons) if reasons else None
         for bag, chance in enumerate(model.chances(inputs).tolist()):
@@ -107,7 +111,9 @@ class _Explainer:
             effect = votes[bag].sum() + offset
             nearest = np.argsort(-votes[bag] * np.sign(effect))[:3]
             nodes = [NamedNode(type="bag", name=machine.names[number]) for number in nearest]
-            factors.append(Factor(feature="likeness to training bags", value=None, effect=effect, nodes=nodes))
+            factors.append(
+                Factor(feature="likeness to training bags", value=None, effect=effect, nodes=nodes)
+            )
         return sorted(factors, key=lambda factor: -abs(factor.effect))[: self._most]
 
     def _factor(self, bag: int, column: int, effect: float) -> Factor:

@@ -81,7 +81,9 @@ class TrainedModel:
         log_odds = np.full(len(inputs.table), self.intercept)
         for member in self.members:
             scorer = member.scorer
-            scores = scorer.scores(inputs.walker.bags) if scorer.kind == "machine" else scorer.scores(inputs.table)
+            scores = (
+                scorer.scores(inputs.walker.bags) if scorer.kind == "machine" else scorer.scores(inputs.table)
+            )
             log_odds += member.slope * scores
         chances: Floats = np.exp(-np.logaddexp(0, -log_odds))
         return chances

@@ -130,12 +130,26 @@ def _flatten(booster: Any, value: Callable[[Node], float], splits: Callable[[Nod
             children = add(node["left_child"]), add(node["right_child"])
             # LightGBM reads a missing value as 0 in a column that had none in training.
             missing_first = node["default_left"] if node["missing_type"] == "NaN" else node["threshold"] >= 0
-            nodes[number] = (node["split_feature"], node["threshold"], missing_first, children, *nodes[number][4:])
+            nodes[number] = (
+                node["split_feature"],
+                node["threshold"],
+                missing_first,
+                children,
+                *nodes[number][4:],
+            )
         return number
 
     roots = [add(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     columns, thresholds, missing_first, children, values, sizes = map(np.array, zip(*nodes, strict=True))
-    return Forest(np.array(roots), columns, thresholds.astype(float), missing_first, children, values.astype(float), sizes)
+    return Forest(
+        np.array(roots),
+        columns,
+        thresholds.astype(float),
+        missing_first,
+        children,
+        values.astype(float),
+        sizes,
+    )
 
 
 def _value(node: Node) -> float:

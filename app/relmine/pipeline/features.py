@@ -13,7 +13,9 @@ from relmine.pipeline.source import load_bags
 from relmine.search.matching import Matcher
 
 
-def feature_table(request: PredictRequest, context: Context) -> tuple[BagSet, list[str], Floats, list[Notice]]:
+def feature_table(
+    request: PredictRequest, context: Context
+) -> tuple[BagSet, list[str], Floats, list[Notice]]:
     """With a model, its features and structures. Without one, features fitted to these very bags."""
     if not request.model:
         bags = load_bags(request, context, examples=request.examples or "labelled")

@@ -33,7 +33,9 @@ def run(request: PredictRequest, context: Context) -> PredictResult:
         rows = shown + [bare_prediction(bags, bag, chances[bag]) for bag in order[request.limit :].tolist()]
     context.artifacts[PREDICTIONS_FILE] = _csv(rows).encode()
     if len(shown) < len(rows):
-        message = f"Only the first {len(shown):,} of {len(rows):,} predictions are listed. The CSV has them all."
+        message = (
+            f"Only the first {len(shown):,} of {len(rows):,} predictions are listed. The CSV has them all."
+        )
         notices.append(Notice(code="predictions_cut", message=message))
     return _result(request.model, model, shown, len(rows), notices)
 
@@ -44,10 +46,14 @@ def predict_now(name: str, body: PredictBody, context: Context) -> PredictResult
         raise InputError("Give either `ids` or `bags`.")
     model = stored_model(name, context.settings)
     bags, notices = bags_to_score(PredictRequest(model=name, ids=body.ids, bags=body.bags), model, context)
-    return _result(name, model, list(predictions(model, bags, body.reasons, context.progress)), len(bags), notices)
+    return _result(
+        name, model, list(predictions(model, bags, body.reasons, context.progress)), len(bags), notices
+    )
 
 
-def bags_to_score(request: PredictRequest, model: TrainedModel, context: Context) -> tuple[BagSet, list[Notice]]:
+def bags_to_score(
+    request: PredictRequest, model: TrainedModel, context: Context
+) -> tuple[BagSet, list[Notice]]:
     """The bags that a request names, prepared as the model's training bags were."""
     info = model.info
     values = {name: getattr(request, name) for name in Source.model_fields}
@@ -62,7 +68,9 @@ def bags_to_score(request: PredictRequest, model: TrainedModel, context: Context
             raise InputError("This model was not trained on a task, so it needs the bags to score.")
         source.task = info.task
     if source.task is not None:
-        source.params = info.params | request.params if info.task in (source.task, request.task) else request.params
+        source.params = (
+            info.params | request.params if info.task in (source.task, request.task) else request.params
+        )
         examples = request.examples or ("all" if request.params or request.ids else "unlabelled")
         bags = load_bags(source, context, ids=request.ids, examples=examples)
     else:
@@ -92,7 +100,9 @@ def chosen_bags(bags: BagSet, request: PredictRequest) -> BagSet:
     return bags.take(np.flatnonzero((bags.labels == UNLABELLED) == (request.examples == "unlabelled")))
 
 
-def _result(name: str, model: TrainedModel, shown: list[Prediction], scored: int, notices: list[Notice]) -> PredictResult:
+def _result(
+    name: str, model: TrainedModel, shown: list[Prediction], scored: int, notices: list[Notice]
+) -> PredictResult:
     return PredictResult(
         model=name,
         classes=model.info.classes,

@@ -7,16 +7,17 @@ from pathlib import Path
 from relmine.bags.fingerprint import fingerprint
 from relmine.contract.base import Notice
 from relmine.contract.model import MODEL_FILE, ModelInfo, TrainRequest, TrainResult
+from relmine.judge.leaks import record_leaks
 from relmine.model.file import dump_model
 from relmine.model.fit import fit_model
 from relmine.pipeline.context import Context
-from relmine.pipeline.source import labelled_bags, load_bags
+from relmine.pipeline.source import labelled_bags, load_source
 
 _CHANCE_AUROC = 0.6
 
 
 def run(request: TrainRequest, context: Context) -> TrainResult:
-    bags, notices = labelled_bags(request, load_bags(request, context))
+    bags, notices = labelled_bags(request, (loaded := load_source(request, context)).bags)
     started = time.perf_counter()
     model = fit_model(bags, request, learner=request.learner, seed=request.seed, progress=context.progress)
     info = model.info.model_copy(
@@ -35,7 +36,9 @@ def run(request: TrainRequest, context: Context) -> TrainResult:
 
         context.progress.check()
         Store(context.settings).put("model", request.name, data, info.model_dump(mode="json"))
-    notices += _notices(request, info)
+    notices = record_leaks(bags) + notices + _notices(request, info)
+    if loaded.extraction is not None:
+        notices += loaded.extraction.notices
     return TrainResult(request=request, model=info, seconds=time.perf_counter() - started, warnings=notices)
 
 
@@ -55,7 +58,9 @@ def _notices(request: TrainRequest, info: ModelInfo) -> list[Notice]:
         )
         notices.append(Notice(code="balanced_training", message=message))
     if info.search and not info.search.complete:
-        message = "A search for structures was cut short, so the model may lack some and may differ next time."
+        message = (
+            "A search for structures was cut short, so the model may lack some and may differ next time."
+        )
         notices.append(Notice(code="search_incomplete", message=message))
     if info.validation.auroc < _CHANCE_AUROC:
         message = f"The model is little better than chance: its AUROC is {info.validation.auroc:.2f}."
