@@ -61,10 +61,9 @@ class Examples:
 def missing_data(reader: Reader) -> str | None:
     """The message of the task's first requirement that the graph does not meet."""
     for requirement in reader.task.spec.requires:
-        query = f"{fragments.subquery('', requirement.query)} RETURN * LIMIT 1"
         if not reader.task.built_in:
-            check_query(reader, TOML, query)
-        rows = reader.rows(TOML, query)
+            check_query(reader, TOML, requirement.query)
+        rows = reader.rows(TOML, requirement.query)
         if not rows or not rows[0][0]:
             return requirement.message
     return None

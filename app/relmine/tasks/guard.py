@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from relmine.errors import InputError
-from relmine.tasks.fragments import subquery
 from relmine.tasks.reader import Reader
 from relmine.tasks.task import BAG, EXAMPLES, TOML
 
@@ -48,7 +47,7 @@ def check_templates(reader: Reader) -> list[str]:
     if task.built_in:
         return columns
     for requirement in task.spec.requires:
-        check_query(reader, TOML, subquery("", requirement.query) + " RETURN *")
+        check_query(reader, TOML, requirement.query)
     returned = check_query(reader, BAG, f"{_BAG_INPUTS}{task.bag_cypher}\n}} RETURN *")
     if sorted(returned) != ["as_of", "relationships", "root"]:
         others = ", ".join(column for column in returned if column not in ("root", "as_of"))

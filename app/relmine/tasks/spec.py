@@ -59,10 +59,14 @@ class Parameter(Model):
 
 
 class Requirement(Model):
-    """Data that the task needs: a query that returns true when it is there, and what to say if not."""
+    """Data that the task needs: a Cypher condition that holds when it is there, and what to say if not."""
 
-    query: str
+    condition: str
     message: str
+
+    @property
+    def query(self) -> str:
+        return f"CALL () {{ RETURN ({self.condition}\n) AS holds }} RETURN holds = true LIMIT 1"
 
 
 class Kind(Model):
