@@ -219,7 +219,10 @@ MISTAKES = [
     ({"toml": '[nodes.Product]\nid = "sku"\nidentity = true'}, "must return the column `known_at`"),
     ({"toml": '[nodes.Customer]\nproperties = ["zip"]'}, "'zip' holds both numbers and text"),
     ({"toml": '[nodes.Order]\nproperties = ["shipped"]'}, "'shipped' of Order holds a Date"),
-    ({"toml": '[[requires]]\ncondition = "EXISTS { (:Till) }"\nmessage = "Load the shop."'}, "^Load the shop.$"),
+    (
+        {"toml": '[[requires]]\ncondition = "EXISTS { (:Till) }"\nmessage = "Load the shop."'},
+        "^Load the shop.$",
+    ),
 ]
 
 
