@@ -1,7 +1,7 @@
 """The classic aggregates of a path's rows, plain or under conditions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -95,7 +95,7 @@ class _PathPlan:
                 columns[targets[targets >= 0], bags[targets >= 0]] = 1
 
 
-def selected(walker: Walker, rows: Rows, where: Sequence[Filter]) -> Rows:
+def selected(walker: Walker, rows: Rows, where: Iterable[Filter]) -> Rows:
     """The rows that meet all the conditions."""
     for one in where:
         met = walker.meeting(rows, one)

@@ -95,15 +95,16 @@ class Walker:
 
     def next_steps(self, path: TypedPath) -> list[Step]:
         """The steps that some edge offers at the end of a path."""
-        bags, reached, steps = self.bags, self._reached(path), set()
-        types = len(bags.node_type_names)
-        for way in ("out", "in") if bags.directed else ("either",):
+        bags, reached, types = self.bags, self._reached(path), len(self.bags.node_type_names)
+        ways: tuple[Way, ...] = ("out", "in") if bags.directed else ("either",)
+        steps: list[tuple[int, int, Way]] = []
+        for way in ways:
             tails, edges, heads = self._crossings(way, np.arange(len(bags.edge_types)))
             taken = reached[tails]
             codes = bags.edge_types[edges[taken]].astype(np.int64) * types + bags.node_types[heads[taken]]
-            steps |= {(*divmod(code, types), way) for code in np.unique(codes).tolist()}
+            steps += [(code // types, code % types, way) for code in np.unique(codes).tolist()]
         return [
-            Step(bags.edge_type_names[edge], way, bags.node_type_names[node])  # type: ignore[arg-type]
+            Step(bags.edge_type_names[edge], way, bags.node_type_names[node])
             for edge, node, way in sorted(steps)
         ]
 
@@ -168,8 +169,8 @@ class Walker:
         """Every way to take a step. None leads back to the root."""
         if (links := self._links.get(step)) is None:
             bags = self.bags
-            edges = np.flatnonzero(bags.edge_types == _code(bags.edge_type_names, step.edge))
-            tails, edges, heads = self._crossings(step.way, edges)
+            typed = np.flatnonzero(bags.edge_types == _code(bags.edge_type_names, step.edge))
+            tails, edges, heads = self._crossings(step.way, typed)
             kept = np.flatnonzero(
                 (bags.node_types[heads] == _code(bags.node_type_names, step.node))
                 & (~self._is_root[heads] | (tails == heads))

@@ -91,8 +91,8 @@ class FeatureTable:
             for number, one in enumerate(self.distributions):
                 distances[number, :, :2] = one.distances(walker, self.blocks, views)
             distances[:, :, 2] = distances[:, :, 1] - distances[:, :, 0]
-        distances = distances.reshape(len(self.distributions) * DISTANCES, len(walker.bags))
-        table = np.concatenate([self._aggregator.compute(walker).T, distances]).T
+        columns = distances.reshape(len(self.distributions) * DISTANCES, len(walker.bags))
+        table = np.concatenate([self._aggregator.compute(walker).T, columns]).T
         table[np.isinf(table)] = np.nan
         return table
 

@@ -41,7 +41,8 @@ def predictions(model: TrainedModel, bags: BagSet, reasons: int, progress: Progr
 
 
 def bare_prediction(bags: BagSet, bag: int, chance: float) -> Prediction:
-    roots = [] if bags.roots is None else bags.roots[bags.bag_graphs[bag] : bags.bag_graphs[bag + 1]]
+    graphs = slice(*bags.bag_graphs[bag : bag + 2])
+    roots = [] if bags.roots is None else bags.roots[graphs].tolist()
     named = next(_named(bags, (root for root in roots if root >= 0)), None)
     label = None if bags.labels[bag] == UNLABELLED else int(bags.labels[bag])
     return Prediction(id=bags.ids[bag], name=named and named.name, probability=chance, label=label)
