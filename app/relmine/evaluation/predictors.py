@@ -25,8 +25,8 @@ from relmine.search.engine import Found, Outcome, search
 
 # OR joins the best 5% of the best 1,000 structures.
 OR_POOL, OR_PERCENT = 1000, 5
-# The paper's concept lies near the intersection of the positive bags. Without this floor, a noisy-or over many
-# instances prefers a rare structure that no instance resembles, and that predicts nothing.
+# The paper's concept lies near the intersection of the positive bags. Without this floor, a noisy-or over
+# many instances prefers a rare structure that no instance resembles, and that predicts nothing.
 DD_SHARE = 0.5
 # kNN has only k + 1 scores, so this many training bags are enough to choose among them.
 KNN_THRESHOLD_BAGS = 100
