@@ -26,20 +26,16 @@ def features(
     ] = None,
 ) -> None:
     """Write a table with a row for each bag and a column for each feature."""
-    from relmine.contract.model import PredictRequest
+    from relmine.contract.model import FeaturesRequest
 
-    request = build_request(PredictRequest, options | {"model": model or ""})
-    if (form := out.suffix.lower()) not in (".parquet", ".csv"):
+    if (form := out.suffix.lower()[1:]) not in ("parquet", "csv"):
         raise InputError(f"{out} must end in .parquet or .csv.")
+    request = build_request(FeaturesRequest, options | {"model": model, "format": form})
     check_writable(out)
-    with terminal_progress() as progress:
-        from relmine.features.export import write_table
+    with terminal_progress() as progress, replacing(out) as file:
         from relmine.pipeline.context import Context
-        from relmine.pipeline.features import feature_table
+        from relmine.pipeline.features import export_features
 
-        bags, names, table, notices = feature_table(request, Context(progress=progress))
-        progress.report("writing")
-        with replacing(out) as file:
-            write_table(bags, names, table, file, as_csv=form == ".csv")
-    print(f"Wrote {len(names):,} features of {len(bags):,} bags to {out}.", file=sys.stderr)
-    print_warnings(notices)
+        result = export_features(request, Context(progress=progress), file)
+    print(f"Wrote {result.feature_count:,} features of {result.bags:,} bags to {out}.", file=sys.stderr)
+    print_warnings(result.warnings)

@@ -1,4 +1,4 @@
-"""Training a model, and predicting with it."""
+"""Training a model, predicting with it, and exporting features."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from relmine.contract.search import SearchOptions, SearchSummary
 from relmine.contract.source import Scalar, Source
 
 Learner = Literal["logistic", "tree", "boosted", "kernel"]
+Examples = Literal["unlabelled", "labelled", "all"]
 
 MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 MOST_BAGS_IN_A_REQUEST = 10_000
@@ -105,7 +106,7 @@ class PredictRequest(Source):
     bags: str | list[dict[str, Any]] | None = Field(  # type: ignore[assignment]
         None, description="A file or folder of bags, or the bags themselves, as in JSON Lines."
     )
-    examples: Literal["unlabelled", "labelled", "all"] | None = Field(
+    examples: Examples | None = Field(
         None,
         description="Which bags to score. By default a task's unlabelled examples, or all that `params` "
         "select when they are given; and every bag of a file.",
@@ -164,4 +165,23 @@ class PredictResult(Model):
     predictions: list[Prediction] = Field(
         description="In the order of `ids` or of the bags in the request; otherwise the likeliest first."
     )
+    warnings: list[Notice] = []
+
+
+class FeaturesRequest(Source):
+    """A table with a row for each bag. With a model and no source, the model's own task is used."""
+
+    kind: Literal["features"] = "features"
+    model: str | None = Field(None, description="Use this model's features and structures.")
+    examples: Examples | None = Field(
+        None, description="By default a task's labelled examples, and every bag of a file."
+    )
+    format: Literal["parquet", "csv"] = "parquet"
+
+
+class FeaturesResult(Model):
+    kind: Literal["features"] = "features"
+    bags: int = Field(description="The rows of the table.")
+    feature_count: int = Field(description="Its columns, beside `id` and `label`.")
+    file: str = Field(description="The name of the file that the job leaves.")
     warnings: list[Notice] = []
