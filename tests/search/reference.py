@@ -191,11 +191,6 @@ def every_part(graphs, space):
         shape(p): p for part in bare.values() for p in with_conditions(part, graphs, space.max_conditions)
     }
     for part in parts.values():
-        root_has_more = part.nodes[0].conditions or any(
-            edge.source == edge.target == 0 for edge in part.edges
-        )
-        if space.rooted and space.max_parts > 1 and len(part.nodes) > 1 and root_has_more:
-            continue
         images = [list(matches(part, graph)) for graph in graphs]
         yield part, frozenset(number for number, found in enumerate(images) if found)
         for anchor, counted in permutations(range(len(part.nodes)), 2) if space.counts else ():

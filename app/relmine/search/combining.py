@@ -14,7 +14,7 @@ from relmine.search.pool import Pool
 
 _CLIMBERS = 48
 _JUDGES_OF_HARDNESS = 128
-_HARD_WORDS = 8
+_HARD_WORDS = 16
 _TRIES_IN_A_TASK = 1 << 20
 
 

@@ -33,8 +33,6 @@ class Rules(NamedTuple):
     max_edges: int
     max_conditions: int
     rooted: bool
-    # The root's tests and loops make a part of their own, and do not join a branch.
-    root_apart: bool
     # Ranges of kinds by node type, and of tests by node type and then by edge type.
     kind_starts: Array
     test_starts: Array
@@ -59,7 +57,6 @@ def make_rules(space: Space, kinds: Kinds, tests: Sequence[Test]) -> Rules:
         space.max_edges,
         space.max_conditions,
         space.rooted,
-        space.rooted and space.max_parts > 1,
         np.searchsorted(kinds.codes, kind_code(np.arange(counts[0] + 1), 0, 0, 0, *counts)),
         np.searchsorted(test_types, np.arange(sum(counts) + 1)),
         np.array([test.group for test in tests], np.int64),
@@ -74,25 +71,22 @@ def list_legs(patterns: Array, chosen: Array, links: Links, rules: Rules, kinds:
     for number in chosen:
         pattern = patterns[number]
         nodes, edges = int64(pattern[-1, NODES]), int64(pattern[-1, EDGES])
-        bare_root = nodes == 1 and not edges and (pattern.shape[1] == TESTS or pattern[0, TESTS] < 0)
-        may_branch = nodes == 1 and (bare_root or not rules.root_apart)
         for near in range(nodes if edges < rules.max_edges else 0):
-            at_root = rules.rooted and near == 0
             for kind in range(
                 rules.kind_starts[pattern[near, TYPE]], rules.kind_starts[pattern[near, TYPE] + 1]
             ):
                 edge_type, way, far_type = kind_fields(kinds, kind)
                 if way == LOOP:
-                    if not (at_root and rules.root_apart and nodes > 1):
-                        count = _offer(number, near, near, edge_type, links, kinds.directed, legs, count)
+                    count = _offer(number, near, near, edge_type, links, kinds.directed, legs, count)
                     continue
-                if may_branch or not at_root:
+                # A rooted part is one branch.
+                if near or nodes == 1 or not rules.rooted:
                     count = _offer(number, near, int64(NEW), kind, links, kinds.directed, legs, count)
                 for far in range(near + 1, nodes):
                     if pattern[far, TYPE] == far_type:
                         source, target = (far, near) if way == IN else (near, far)
                         count = _offer(number, source, target, edge_type, links, kinds.directed, legs, count)
-        for element in range(int64(rules.root_apart and nodes > 1), nodes + edges):
+        for element in range(nodes + edges):
             type_ = pattern[element, TYPE] + (element >= nodes) * kinds.node_type_count
             for test in range(rules.test_starts[type_], rules.test_starts[type_ + 1]):
                 allowed = pattern[-1, PAID] + rules.test_costs[test] <= rules.max_conditions
