@@ -31,14 +31,20 @@ class Peak:
 
 
 @contextmanager
-def peak_memory(pid: int | None = None, *, children: bool = True) -> Iterator[Peak]:
-    """The most resident memory that a process, by default this one, and its descendants hold together."""
+def peak_memory(pid: int | None = None, *, without: str = "") -> Iterator[Peak]:
+    """The most resident memory that a process, by default this one, and its descendants hold together.
+
+    Descendants whose program is called `without` are left out.
+    """
     peak, done, process = Peak(), threading.Event(), psutil.Process(pid)
 
     def watch() -> None:
         while not done.wait(0.02):
             with suppress(psutil.Error):
-                family = [process, *(process.children(recursive=True) if children else [])]
+                family = [
+                    process,
+                    *(each for each in process.children(recursive=True) if each.name() != without),
+                ]
                 peak.megabytes = max(peak.megabytes, sum(each.memory_info().rss for each in family) / 2**20)
 
     watcher = threading.Thread(target=watch)
