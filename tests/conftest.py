@@ -20,6 +20,8 @@ def pytest_configure():
             "RELMINE_MAVEN_MIRROR",
         ):
             del os.environ[name]
+    # The tests' servers live too briefly to gain from Java's optimising compiler.
+    os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -37,7 +37,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the password.")] = False,
 ) -> None:
     """Say whether it is running, and where."""
-    from relmine.db.managed import USER, ManagedServer
+    from relmine.db.home import USER
+    from relmine.db.managed import ManagedServer
     from relmine.settings import Settings
 
     login = ManagedServer(Settings()).login()

@@ -1,6 +1,8 @@
 """The files of one managed Neo4j, and the Java commands that work on them."""
 
+import hashlib
 import os
+import secrets
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,10 @@ _JAVA_FLAGS = [
     "--enable-native-access=ALL-UNNAMED",
     "-Dfile.encoding=UTF-8",
     "-XX:+UseParallelGC",
+    # The jars are pinned by their SHA-256, and checking their bytecode again would slow every start.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-XX:-PrintWarnings",
 ]
 
 _CONFIGURATION = """\
@@ -35,6 +41,8 @@ db.tx_log.rotation.retention_policy=keep_none
 internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """
 
+USER = "neo4j"
+_HASH_ROUNDS = 1024
 _STOP_SECONDS = 120
 
 
@@ -99,6 +107,11 @@ class ServerHome:
         return self.folder / "data"
 
     @property
+    def first_statements(self) -> Path:
+        """Cypher that the server must run before anyone uses it: the importer cannot make indexes."""
+        return self.data / "first-statements.json"
+
+    @property
     def home_flag(self) -> str:
         return f"--home-dir={self.folder}"
 
@@ -106,6 +119,17 @@ class ServerHome:
         (self.folder / "conf").mkdir(parents=True, exist_ok=True)
         write_whole(
             self.folder / "conf" / "neo4j.conf", _CONFIGURATION.format(port=port, page_cache=page_cache)
+        )
+
+    def set_initial_password(self, password: str) -> None:
+        """Write the file that `neo4j-admin dbms set-initial-password` would, without a start of Java."""
+        salt = secrets.token_bytes(32)
+        digest = salt + password.encode()
+        for _ in range(_HASH_ROUNDS):
+            digest = hashlib.sha256(digest).digest()
+        (self.data / "dbms").mkdir(parents=True, exist_ok=True)
+        write_whole(
+            self.data / "dbms" / "auth.ini", f"{USER}:SHA-256,{digest.hex()},{salt.hex()},{_HASH_ROUNDS}:\n"
         )
 
     def java_environment(self) -> dict[str, str]:

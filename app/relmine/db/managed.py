@@ -5,6 +5,7 @@ takes its lease on first use and keeps it until it exits. The last one out stops
 """
 
 import atexit
+import json
 import os
 import secrets
 import socket
@@ -12,21 +13,20 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from relmine.db.home import ServerHome, java_command, write_whole
+from relmine.db.home import USER, ServerHome, java_command, write_whole
 from relmine.db.jars import server_jars
 from relmine.db.locks import exclusive
 from relmine.errors import InputError, UnavailableError
 from relmine.progress import Progress
 from relmine.settings import Settings
 
-USER = "neo4j"
 _START_SECONDS = 600
 
 # By process id as well, since a forked child must take a lease of its own.
@@ -110,28 +110,28 @@ class ManagedServer:
         with exclusive(self.home.lock, self.progress, "waiting for Neo4j"):
             yield
 
-    def admin(self, *arguments: str, home: ServerHome | None = None) -> None:
-        """Run `neo4j-admin`."""
-        home = home or self.home
+    def admin(self, home: ServerHome, *arguments: str, java_flags: Sequence[str] = ()) -> None:
+        """Run `neo4j-admin` on `home`. It ends when this process does."""
         jars = server_jars(self.settings, self.progress)
-        command = java_command(jars, self.settings.neo4j_heap, "org.neo4j.cli.AdminTool", *arguments)
+        command = java_command(
+            jars, self.settings.neo4j_heap, *java_flags, "org.neo4j.cli.AdminTool", *arguments
+        )
         log = home.folder / "admin.log"
-        with log.open("wb") as output:
-            tool = subprocess.Popen(
-                command,
+        with (
+            log.open("wb") as output,
+            subprocess.Popen(
+                [sys.executable, "-m", "relmine.db.tether", *command],
                 cwd=home.folder,
                 env=home.java_environment(),
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
-            )
-        try:
+                start_new_session=True,
+            ) as tool,
+        ):
             while tool.poll() is None:
                 self.progress.check()
                 time.sleep(0.02)
-        finally:
-            tool.kill()
-            tool.wait()
         if tool.returncode:
             raise UnavailableError(f"neo4j-admin {' '.join(arguments[:2])} failed: {_cause(log)}")
 
@@ -187,8 +187,7 @@ class ManagedServer:
                 raise InputError(f"{home.password_file} is missing. Restore it, or delete that folder.")
             write_whole(home.password_file, secrets.token_hex(16))
         if is_new:
-            # `@FILE` keeps the password out of the list of processes.
-            self.admin("dbms", "set-initial-password", f"@{home.password_file.name}")
+            home.set_initial_password(home.password_file.read_text())
 
     def _wait_until_ready(self, login: Login, watchdog: subprocess.Popen[bytes]) -> None:
         import neo4j
@@ -198,12 +197,19 @@ class ManagedServer:
         while b" Started." not in self.home.log.read_bytes():
             self.progress.check()
             if watchdog.returncode is not None or time.monotonic() > deadline:
-                raise UnavailableError(f"Neo4j did not start: {_cause(self.home.log)}")
+                raise UnavailableError(f"Neo4j did not start: {_cause(self.home.log)} See {self.home.log}.")
             time.sleep(0.05)
         try:
             auth = (login.user, login.password or "")
             with neo4j.GraphDatabase.driver(login.uri, auth=auth, telemetry_disabled=True) as driver:
                 driver.verify_connectivity()
+                if self.home.first_statements.exists():
+                    self.progress.report("indexing")
+                    with driver.session(database="neo4j") as session:
+                        for statement in json.loads(self.home.first_statements.read_text()):
+                            self.progress.check()
+                            session.run(statement).consume()
+                    self.home.first_statements.unlink()
         except (neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError) as error:
             raise UnavailableError(
                 f"Neo4j started but does not answer: {error} See {self.home.log}."
@@ -226,4 +232,4 @@ def _cause(log: Path) -> str:
     """The root cause in a Java log, else its last line."""
     lines = [line for line in log.read_text(errors="replace").splitlines() if line and not line[0].isspace()]
     causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
-    return f"{(causes or lines or ['it gave no reason'])[-1][:500]} (see {log})"
+    return f"{(causes or lines or ['it gave no reason'])[-1][:500].rstrip('.')}."

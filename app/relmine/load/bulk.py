@@ -1,9 +1,10 @@
 """The first load: `neo4j-admin database import` builds a store aside, and one rename puts it in place."""
 
+import json
 import shutil
 from pathlib import Path
 
-from relmine.db.home import ServerHome
+from relmine.db.home import ServerHome, write_whole
 from relmine.db.managed import ManagedServer
 from relmine.load.elements import Elements, StagedGraph, as_written
 from relmine.load.record import Ledger
@@ -12,10 +13,17 @@ from relmine.tables.values import literal
 
 # ASCII's unit separator stands between the items of a list.
 _LIST_SEPARATOR = 31
+# With fewer nodes and relationships, Java's optimising compiler costs the import more time than it saves.
+_WORTH_OPTIMISING = 5_000_000
 
 
-def import_graph(server: ManagedServer, staged: StagedGraph, ledger: Ledger, scratch: Path) -> None:
-    """The caller holds the server's lock, and has made sure that it is stopped and holds nothing."""
+def import_graph(
+    server: ManagedServer, staged: StagedGraph, ledger: Ledger, schema: list[str], scratch: Path
+) -> None:
+    """The caller holds the server's lock, and has made sure that it is stopped and holds nothing.
+
+    The server stays stopped, and runs `schema` at its next start.
+    """
     server.progress.report("importing")
     home = ServerHome(scratch / "import")
     home.configure(port=0, page_cache=server.settings.neo4j_page_cache)
@@ -54,7 +62,9 @@ def import_graph(server: ManagedServer, staged: StagedGraph, ledger: Ledger, scr
     arguments.insert(0, f"--nodes={write('record', record, '')}")
     staged.database.close()  # The importer needs the memory.
 
+    is_small = sum(it.counts.loaded for it in staged.elements) < _WORTH_OPTIMISING
     server.admin(
+        home,
         *("database", "import", "full", "neo4j"),
         "--id-type=integer",
         "--multiline-fields=true",
@@ -63,8 +73,9 @@ def import_graph(server: ManagedServer, staged: StagedGraph, ledger: Ledger, scr
         "--max-off-heap-memory=1g",
         "--read-buffer-size=8m",
         *arguments,
-        home=home,
+        java_flags=["-XX:TieredStopAtLevel=1"] if is_small else [],
     )
+    write_whole(home.first_statements, json.dumps(schema))
     if server.home.data.exists():
         server.home.data.rename(scratch / "empty-store")
     home.data.rename(server.home.data)

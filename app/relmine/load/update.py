@@ -33,17 +33,17 @@ def held_count(graph: Graph, holding: Holding) -> int:
     return int(graph.read(f"MATCH {holding.pattern} RETURN count(*)")[0][0])
 
 
-def create_schema(graph: Graph, mapping: Mapping, progress: Progress) -> None:
-    progress.report("indexing")
+def schema_statements(mapping: Mapping) -> list[str]:
     keys = [(LOAD_LABEL, "source"), *((nodes.label, nodes.key) for nodes in mapping.nodes)]
-    for label, key in keys:
-        graph.write(
+    indexed = [(nodes.label, name) for nodes in mapping.nodes for name in nodes.index]
+    return [
+        *(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(label)}) ON (n.{quoted(it)})" for label, it in indexed),
+        *(
             f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{quoted(label)}) REQUIRE n.{quoted(key)} IS UNIQUE"
-        )
-    for nodes in mapping.nodes:
-        for name in nodes.index:
-            graph.write(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(nodes.label)}) ON (n.{quoted(name)})")
-    graph.write("CALL db.awaitIndexes($seconds)", seconds=_INDEX_SECONDS)
+            for label, key in keys
+        ),
+        f"CALL db.awaitIndexes({_INDEX_SECONDS})",
+    ]
 
 
 @dataclass
@@ -74,7 +74,9 @@ class Update:
         self._refuse_what_others_own()
         if not self.force:
             self._refuse_great_losses()
-        create_schema(self.graph, self.mapping, self.progress)
+        self.progress.report("indexing")
+        for statement in schema_statements(self.mapping):
+            self.graph.write(statement)
         with claimed(self.graph, self._unfinished(), self.previous.load_id) as claim:
             writer = Writer(claim, self.staged.database, scratch, self.progress)
             for name, holding in reversed(self.abandoned.items()):

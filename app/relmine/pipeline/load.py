@@ -20,7 +20,7 @@ from relmine.load.elements import StagedGraph, stage_graph
 from relmine.load.files import find_files, fingerprint
 from relmine.load.mapping import Mapping, built_in_mappings, read_mapping
 from relmine.load.record import ClaimedByAnotherError, Ledger, new_load_id, read_ledgers
-from relmine.load.update import Update, create_schema, held_count, holding_of
+from relmine.load.update import Update, held_count, holding_of, schema_statements
 from relmine.pipeline.context import Context
 from relmine.tables.layout import NOTE
 from relmine.tables.stage import TableReader, stage_absent, staging_database
@@ -126,10 +126,7 @@ class _Load:
             )
             self._review(staged)
             ledger.holdings = {it.name: holding_of(it) for it in staged.elements}
-            if server and was_stopped and self._import(server, staged, ledger):
-                with connect(settings, progress) as graph:
-                    create_schema(graph, self.mapping, progress)
-            else:
+            if not (server and was_stopped and self._import(server, staged, ledger)):
                 self._update(staged, ledger)
 
     def _is_loaded_already(self, ledger: Ledger) -> bool:
@@ -144,7 +141,6 @@ class _Load:
                 return False
             if any(held_count(graph, holding) != holding.count for holding in previous.holdings.values()):
                 return False
-            create_schema(graph, self.mapping, self.context.progress)
         result, last = self.result, previous.result
         result.method, result.tables = "unchanged", last.tables
         result.nodes, result.relationships = last.nodes, last.relationships
@@ -179,7 +175,7 @@ class _Load:
                     return False
                 server.home.stop()
             self.result.method = "import"
-            import_graph(server, staged, ledger, self.scratch)
+            import_graph(server, staged, ledger, schema_statements(self.mapping), self.scratch)
         return True
 
     def _is_blank(self) -> bool:
