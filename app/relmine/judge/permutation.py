@@ -29,7 +29,7 @@ def permutation_test(
     bags: BagSet, scores: Sequence[float], request: MineRequest, settings: Settings, progress: Progress
 ) -> tuple[list[float], int, bool]:
     """The adjusted p-value of each score, the shuffles searched, and whether they ended within the limit."""
-    searcher = Searcher(bags, request.model_copy(update={"threads": 1}), progress.silent())
+    searcher = Searcher(bags, request.model_copy(update={"threads": 1}))
     order = shuffled(bags.ids, request.seed, "permutation")
     deadline = time.time() + request.time_limit
     enough = max(10, int(ALPHA * request.permutations) + 1)

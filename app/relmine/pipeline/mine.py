@@ -17,6 +17,7 @@ from relmine.contract.base import Notice
 from relmine.contract.mine import Confirmation, Finding, MineRequest, MineResult
 from relmine.contract.search import SearchSummary
 from relmine.errors import CancelledError
+from relmine.interrupt import nothing_to_keep
 from relmine.judge.distinct import POOL_FACTOR, Ideas, scored, without_near_copies
 from relmine.judge.given import read_structures
 from relmine.judge.holdout import measure, plan_confirmation
@@ -28,7 +29,7 @@ from relmine.pipeline.context import Context
 from relmine.pipeline.source import labelled_bags, load_source
 from relmine.progress import Progress
 from relmine.report.sentences import describe
-from relmine.search.engine import Found, Searcher, search
+from relmine.search.engine import Found, Searcher, load_kernels, search
 from relmine.search.matching import Matcher
 from relmine.search.space import resolve_space
 
@@ -42,11 +43,14 @@ class _List:
 
 
 def run(request: MineRequest, context: Context) -> MineResult:
-    loaded = load_source(request, context)
+    with nothing_to_keep():
+        loaded = load_source(request, context)
     bags, notices = labelled_bags(request, loaded.bags)
     plan = plan_confirmation(request, bags)
     held = plan.held_out
     searched = bags.take(np.flatnonzero(~held)) if held.any() else bags
+    with nothing_to_keep():
+        load_kernels()
     context.progress.check()
     listed = _make_list(request, searched, context.progress)
     findings = _findings(listed, searched)
@@ -137,9 +141,9 @@ def _density_list(request: MineRequest, bags: BagSet, progress: Progress) -> _Li
 
 
 def _distinct_list(request: MineRequest, bags: BagSet, progress: Progress) -> _List:
-    searcher = Searcher(bags, request, progress)
+    searcher = Searcher(bags, request)
     pool = POOL_FACTOR * request.top
-    outcome = searcher.run(bags.labels, pool)
+    outcome = searcher.run(bags.labels, pool, progress=progress)
     progress.report("choosing distinct structures")
     ideas = Ideas(bags, Matcher(bags), outcome.summary.space.direction, progress)
     ideas.offer(outcome.found, request.top)
