@@ -21,6 +21,19 @@ class TaskFiles(Model):
     )
 
 
+class NewTask(Model):
+    """What `relmine task new` is told. It reads the rest from the graph."""
+
+    root: str = Field(min_length=1)
+    label: str = Field(min_length=1)
+    as_of: str | None = None
+    offset: str | None = None
+    horizon: str | None = None
+    positive: str | None = None
+    id: str | None = None
+    depth: int = Field(2, ge=1, le=4)
+
+
 class ParameterInfo(Model):
     type: str
     default: Scalar

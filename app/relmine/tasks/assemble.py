@@ -11,10 +11,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from relmine.bags.bagset import BagSet, Column, Ints, Mask, offsets_of
+from relmine.tasks.ages import ages
 from relmine.tasks.elements import ALWAYS, UNDATED, Elements, join_columns, join_names
 from relmine.tasks.examples import Examples
 from relmine.tasks.fetch import Batch, Nodes
-from relmine.tasks.spec import MILLISECONDS
 from relmine.tasks.task import TOML, Task
 
 
@@ -118,8 +118,8 @@ class Assembler:
         for name, dates in elements.dates.items():
             known_from = dates.known_from[chosen]
             owners = np.flatnonzero((known_from != ALWAYS) & (known_from <= as_of)).astype(np.int32)
-            elapsed = as_of[owners] - dates.aged_from[chosen[owners]]
-            columns[name] = Column(owners, elapsed / MILLISECONDS[self.task.spec.age_unit])
+            grains, unit = dates.grains[chosen[owners]], self.task.spec.age_unit
+            columns[name] = Column(owners, ages(known_from[owners], grains, as_of[owners], unit))
         return columns
 
     def join(self, pieces: list[Piece]) -> BagSet:

@@ -11,7 +11,7 @@ from relmine.bags.binary import read_binary, write_binary
 from relmine.tasks.cut import Cut, Observed
 
 # Raise it whenever the same graph and task would give other bags.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 4 * 2**30
 
 _OBSERVED = "observed.json"

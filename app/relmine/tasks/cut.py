@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from relmine.bags.bagset import BagSet, Ints
+from relmine.contract.base import Notice
 from relmine.tasks import records
 from relmine.tasks.assemble import Assembler
 from relmine.tasks.examples import Examples
@@ -24,10 +25,12 @@ class Observed(BaseModel):
     # See `Elements`.
     lists: set[str]
     booleans: set[str]
+    grains: set[tuple[str, str, int]]
     # See `Dropped`. They count the bags that were wanted, and not those that were only history.
     late: Counter[str]
     undated: Counter[str]
     detached: Counter[str]
+    notices: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -57,17 +60,29 @@ def cut_bags(
     assembler = Assembler(reader.task, examples, fetch_nodes(reader, own_batches + earlier_batches))
     reader.progress.report("assembling bags")
     elements = [assembler.nodes.elements, *(batch.edges for batch in own_batches)]
-    lists = set().union(*(group.lists for group in elements))
-    booleans = set().union(*(group.booleans for group in elements))
+    forms = {
+        name: set().union(*(getattr(group, name) for group in elements))
+        for name in ("lists", "booleans", "grains")
+    }
     del elements
     # Each batch is let go as soon as it is used, which halves the peak of memory.
     pieces = [assembler.piece(own_batches.pop(0)) for _ in range(len(own_batches))]
     observed = Observed(
         columns=examples.columns,
         label_sets=sorted(assembler.nodes.label_sets),
-        lists=lists,
-        booleans=booleans,
+        **forms,
         **{name: counts.copy() for name, counts in vars(assembler.dropped).items()},
+        notices=[
+            *examples.notices,
+            *(
+                Notice(
+                    code="undated_elements",
+                    message=f"{name} is dated in task.toml, but was found {count:,} times with no date. "
+                    "Those were left out of the bags.",
+                )
+                for name, count in assembler.dropped.undated.items()
+            ),
+        ],
     )
     reader.progress.check()
     if span:

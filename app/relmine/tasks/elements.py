@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,10 @@ ALWAYS, UNDATED = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 @dataclass(frozen=True)
 class Dates:
-    """One date for each element, in epoch milliseconds."""
+    """One date for each element."""
 
-    known_from: Ints
-    aged_from: Ints
+    known_from: Ints  # epoch milliseconds
+    grains: Ints
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,10 @@ class Elements:
     # By the name of the age. The one named AGE dates the element itself.
     dates: dict[str, Dates]
     # Attributes that a plain comparison in Cypher would get wrong: lists, booleans and infinite numbers.
-    lists: set[str] = field(default_factory=set)
-    booleans: set[str] = field(default_factory=set)
+    lists: set[str]
+    booleans: set[str]
+    # The type, the age's name and the grain of the dates that occur.
+    grains: set[tuple[str, str, int]]
 
     def known_from(self, elements: Ints) -> Ints:
         return self.dates[AGE].known_from[elements] if AGE in self.dates else np.full(len(elements), ALWAYS)
@@ -52,7 +54,7 @@ def field_expressions(element: str, kind: Kind) -> list[str]:
         )
     for name in kind.dates.values():
         value = f"{element}.{fragments.name(name)}"
-        fields += [fragments.end_of(value, kind.date_format), fragments.last_step(value, kind.date_format)]
+        fields += [fragments.end_of(value, kind.date_format), fragments.grain(value, kind.date_format)]
     return fields
 
 
@@ -65,6 +67,7 @@ class ElementsBuilder:
         self._dates: defaultdict[str, list[tuple[int, Ints, Ints]]] = defaultdict(list)
         self._lists: set[str] = set()
         self._booleans: set[str] = set()
+        self._grains: set[tuple[str, str, int]] = set()
 
     def add(
         self,
@@ -81,7 +84,10 @@ class ElementsBuilder:
                 self._add_values(type_name, attribute, next(remaining))
             for attribute in kind.dates:
                 ends = np.array([UNDATED if end is None else end for end in next(remaining)], np.int64)
-                self._dates[attribute].append((self._count, ends, ends - np.array(next(remaining))))
+                grains = np.array(next(remaining), np.int8)
+                self._dates[attribute].append((self._count, ends, grains))
+                seen = np.unique(grains[ends != UNDATED]).tolist()
+                self._grains.update((type_name, attribute, grain) for grain in seen)
         if isinstance(kind, NodeKind) and (mined := sorted(set(labels) & set(kind.labels))):
             self._add_values(type_name, LABELS, [mined] * count)
         self._types.append((type_name, count))
@@ -126,10 +132,10 @@ class ElementsBuilder:
         codes = np.array([names.index(name) for name, _ in self._types], np.int32)
         dates = {}
         for attribute, pieces in self._dates.items():
-            dates[attribute] = whole = Dates(np.full(self._count, ALWAYS), np.zeros(self._count, np.int64))
-            for first, known_from, aged_from in pieces:
+            dates[attribute] = whole = Dates(np.full(self._count, ALWAYS), np.zeros(self._count, np.int8))
+            for first, known_from, grains in pieces:
                 whole.known_from[first : first + len(known_from)] = known_from
-                whole.aged_from[first : first + len(known_from)] = aged_from
+                whole.grains[first : first + len(known_from)] = grains
         return Elements(
             type_names=names,
             types=np.repeat(codes, np.array([count for _, count in self._types], np.int64)),
@@ -137,6 +143,7 @@ class ElementsBuilder:
             dates=dates,
             lists=self._lists,
             booleans=self._booleans,
+            grains=self._grains,
         )
 
 

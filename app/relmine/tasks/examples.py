@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, Ints, Mask
+from relmine.contract.base import Notice
 from relmine.errors import InputError, LimitError, NotFoundError
 from relmine.tasks import fragments
+from relmine.tasks.giveaways import marks_one_class, time_leaks
 from relmine.tasks.guard import check_query, check_templates
 from relmine.tasks.reader import Reader
 from relmine.tasks.task import EXAMPLES, TOML
@@ -40,6 +42,11 @@ class Examples:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {str(name): position for position, name in enumerate(self.ids)}
+
+    @cached_property
+    def notices(self) -> list[Notice]:
+        as_of, known_at = (np.where(times == NEVER, np.nan, times) for times in (self.as_of, self.known_at))
+        return time_leaks(as_of, known_at, np.where(self.selected, self.labels, UNLABELLED))
 
     def find(self, ids: Sequence[str | int], task: str) -> Ints:
         """The positions of these examples, each once. An integer id may be given as text."""
@@ -150,10 +157,16 @@ def _check_ids(ids: list[Any], where: str) -> None:
 
 
 def _check_times(examples: Examples, where: str) -> None:
-    if "as_of" in examples.columns and (undated := np.flatnonzero(examples.as_of == NEVER)).size:
+    undated = np.flatnonzero(examples.as_of == NEVER)
+    if "as_of" not in examples.columns and (examples.known_at != NEVER).any():
+        raise InputError(f"{where} returns `known_at`, which needs `as_of`, the moment of prediction.")
+    if "as_of" in examples.columns and undated.size:
+        advice = "Leave those out with WHERE."
+        if marks_one_class(examples.as_of != NEVER, examples.labels):
+            advice = "Only one class has it, so it gives the label away. Choose it by one rule for both."
         raise InputError(
             f"{where}: `as_of` is null for {len(undated):,} of the examples, such as "
-            f"{examples.ids[undated[0]]!r}. Leave those out with WHERE."
+            f"{examples.ids[undated[0]]!r}. {advice}"
         )
     early = np.flatnonzero((examples.known_at != NEVER) & (examples.known_at < examples.as_of))
     if early.size:

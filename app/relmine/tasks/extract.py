@@ -52,14 +52,7 @@ class Extraction:
 
     @property
     def notices(self) -> list[Notice]:
-        return [
-            Notice(
-                code="undated_elements",
-                message=f"{name} is dated in task.toml, but was found {count:,} times with no date. "
-                "Those were left out of the bags.",
-            )
-            for name, count in self.observed.undated.items()
-        ]
+        return self.observed.notices
 
 
 @dataclass
@@ -125,7 +118,7 @@ def extraction(
         if repeatable and (cached := cache.read()):
             return cached
         found = all_examples()
-        wanted = _selected(task, found, examples)
+        wanted = selected_examples(task, found, examples)
         if sample is not None:
             wanted = wanted[balanced(found.labels[wanted], [found.ids[at] for at in wanted], sample, seed)]
         cut, _ = cut_bags(reader, found, wanted)
@@ -150,7 +143,7 @@ def _keep_warm(subject: str, warm: _Warm) -> None:
             del _warm[next(iter(_warm))]
 
 
-def _selected(task: Task, examples: Examples, which: Which) -> Ints:
+def selected_examples(task: Task, examples: Examples, which: Which) -> Ints:
     labelled = examples.labels != UNLABELLED
     fitting = {"labelled": labelled, "unlabelled": ~labelled, "all": np.ones_like(labelled)}[which]
     if (wanted := np.flatnonzero(fitting & examples.selected)).size:

@@ -4,9 +4,13 @@ import re
 import textwrap
 
 from relmine.db.connection import quoted
-from relmine.tasks.spec import DAY, DateFormat, NodeKind
+from relmine.structures import Condition
+from relmine.tasks.ages import GRAINS, INSTANT
+from relmine.tasks.spec import DAY, MILLISECONDS, MONTHS, DateFormat, NodeKind, Unit
 
-_PERIODS = "WHEN 4 THEN 'P1Y' WHEN 7 THEN 'P1M' WHEN 10 THEN 'P1D' ELSE 'PT0.001S'"
+NOW = "as_of.epochMillis"
+
+_MOST_MONTHS = 10**6
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
@@ -41,13 +45,62 @@ def start_of(time: str) -> str:
 def end_of(time: str, spelling: DateFormat = "iso") -> str:
     """The epoch millisecond from which something is known: the one after its year, month, day or instant."""
     if spelling != "iso":
-        return f"(toInteger({time} * {1000 if spelling == 'epoch_seconds' else 1}) + 1)"
-    period = f"CASE size(toString({time})) {_PERIODS} END"
+        return f"({_epoch_millis(time, spelling)} + 1)"
+    periods = " ".join(f"WHEN {size} THEN 'P1{unit[0].upper()}'" for size, unit in GRAINS.items())
+    period = f"CASE size(toString({time})) {periods} ELSE 'PT0.001S' END"
     return f"({start_of(time)} + duration({period})).epochMillis"
 
 
-def last_step(time: str, spelling: DateFormat = "iso") -> str:
-    """The milliseconds between `end_of` and where an age is counted from: the last day, or the instant."""
+def grain(time: str, spelling: DateFormat) -> str:
     if spelling != "iso":
-        return "1"
-    return f"CASE WHEN size(toString({time})) IN [4, 7, 10] THEN {DAY} ELSE 1 END"
+        return str(INSTANT)
+    size = f"size(toString({time}))"
+    return f"CASE WHEN {size} IN {list(GRAINS)} THEN {size} ELSE {INSTANT} END"
+
+
+def known(time: str, spelling: DateFormat) -> str:
+    return f"{end_of(time, spelling)} <= {NOW}"
+
+
+def age_test(
+    time: str, spelling: DateFormat, grain: int, unit: Unit, condition: Condition, may_be_late: bool
+) -> str:
+    """A condition on the age of a date of one grain, with the very arithmetic of `ages`."""
+    period, value = GRAINS.get(grain), float(condition.value)
+    start = f"datetime(toString({time}))"
+    if spelling != "iso":
+        then = _epoch_millis(time, spelling)
+    elif period is None:
+        then = f"{start_of(time)}.epochMillis"
+    elif period == "days":
+        then = f"{start}.epochMillis"
+    else:
+        then = f"({start} + duration({{{period}: 1, days: -1}})).epochMillis"
+
+    def back(count: int, unit: Unit = "months") -> str:
+        return f"(as_of - duration({{{unit}: {count}}})).epochMillis"
+
+    compared = f"{condition.op} {number(value)}"
+    if unit not in MONTHS:
+        test = f"({NOW} - {then}) / {MILLISECONDS[unit]}.0 {compared}"
+    elif period == unit:
+        years = f"as_of.year - {start}.year"
+        test = f"{years if unit == 'years' else f'({years}) * 12 + as_of.month - {start}.month'} {compared}"
+    elif value == int(value) and abs(value) < _MOST_MONTHS:
+        test = f"{back(int(value), unit)} {condition.op} {then}"
+    else:
+        # This is the age only within the month that the limit lies in. Elsewhere it is on the same side.
+        months = int(min(max(value * MONTHS[unit], 0), _MOST_MONTHS))
+        share = f"toFloat({back(months)} - {then}) / ({back(months)} - {back(months + 1)})"
+        test = f"({months} + {share}) / {MONTHS[unit]} {compared}"
+    if not may_be_late:
+        return test
+    return f"{test} AND {then} + {1 if period is None or spelling != 'iso' else DAY} <= {NOW}"
+
+
+def _epoch_millis(time: str, spelling: DateFormat) -> str:
+    return f"toInteger({time} * 1000)" if spelling == "epoch_seconds" else f"toInteger({time})"
+
+
+def number(value: float) -> str:
+    return str(int(value)) if value == int(value) and abs(value) < 2**53 else repr(float(value))

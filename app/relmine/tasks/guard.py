@@ -30,8 +30,8 @@ def check_templates(reader: Reader) -> list[str]:
     columns = check_query(reader, EXAMPLES, task.examples_cypher)
     needed = {"root": "the node that the bag is about", "id": "text or an integer", "label": "true or false"}
     if task.spec.identities:
-        needed["known_at"] = "when the label became known, as the task has identities"
-    if task.spec.dated or "known_at" in columns:
+        needed["known_at"] = "when the label became known, or null, as the task has identities"
+    if task.spec.dated:
         needed["as_of"] = "the moment of prediction, as the task has dates"
     for column, meaning in needed.items():
         if column not in columns:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from relmine.bags.conditions import owners_meeting
-from relmine.bags.schema import RECORD_ATTRIBUTES
+from relmine.bags.schema import AGE, RECORD_ATTRIBUTES
 from relmine.structures import Condition, Part, Structure
 from relmine.tasks import fragments
+from relmine.tasks.ages import GRAINS, INSTANT
 from relmine.tasks.extract import Extraction
-from relmine.tasks.fragments import name
-from relmine.tasks.spec import LABELS, MILLISECONDS, Kind, NodeKind, Spec
+from relmine.tasks.fragments import NOW, age_test, name
+from relmine.tasks.spec import LABELS, Kind, NodeKind
 
-_NOW = "as_of.epochMillis"
 _WHICH = {"labelled": ["label IS NOT NULL"], "unlabelled": ["label IS NULL"], "all": []}
 
 
@@ -33,7 +33,7 @@ def structure_cypher(extraction: Extraction, structure: Structure) -> tuple[str,
     on_root = [part for part in structure if part.rooted and not part.edges]
     lines += _filter(list(dict.fromkeys(test for part in on_root for test in writer.root_tests(part))))
     if others := [part for part in structure if part not in on_root]:
-        lines += ["// Each one's bag, as it was before as_of.", _bag(task.spec, task.bag_cypher)]
+        lines += ["// Each one's bag, as it was before as_of.", _bag(extraction)]
         if not all(part.rooted for part in others):
             lines.append(_bag_nodes(extraction))
         lines.append("// The structure.")
@@ -45,23 +45,23 @@ def _filter(tests: list[str]) -> list[str]:
     return ["WITH * WHERE " + "\nAND ".join(tests)] if tests else []
 
 
-def _known(element: str, kind: Kind, date: str) -> str:
-    return f"{fragments.end_of(f'{element}.{name(date)}', kind.date_format)} <= {_NOW}"
-
-
-def _bag(spec: Spec, template: str) -> str:
+def _bag(extraction: Extraction) -> str:
+    """The template's relationships, pruned again unless the extractor found nothing to prune."""
+    spec, template, observed = extraction.task.spec, extraction.task.bag_cypher, extraction.observed
     tests = []
-    if cases := _date_cases("r", spec.relationships):
-        tests.append(cases)
-    if cases := _date_cases("n", spec.nodes):
-        tests.append(f"all(n IN [startNode(r), endNode(r)] WHERE n = root OR {cases})")
+    if observed.late or observed.undated or not extraction.whole:
+        if cases := _date_cases("r", spec.relationships):
+            tests.append(cases)
+        if cases := _date_cases("n", spec.nodes):
+            tests.append(f"all(n IN [startNode(r), endNode(r)] WHERE n = root OR {cases})")
     steps = [fragments.subquery("root, as_of", template), "UNWIND relationships AS r", *_filter(tests)]
     return fragments.subquery("root, as_of", "\n".join([*steps, "RETURN collect(DISTINCT r) AS bag"]))
 
 
 def _date_cases(element: str, kinds: dict[str, Any]) -> str | None:
     tests = {
-        label: _known(element, kind, kind.date) if kind.date else "true" for label, kind in kinds.items()
+        label: fragments.known(f"{element}.{name(kind.date)}", kind.date_format) if kind.date else "true"
+        for label, kind in kinds.items()
     }
     while tests and tests[next(reversed(tests))] == "true":
         tests.popitem()
@@ -116,7 +116,7 @@ class _Writer:
             tests = [f"{variable} <> {other}" for other, other_place in done if other_place == place]
             done.append((variable, place))
             kind = self.spec.relationships.get(edge.type)
-            tests += [self._condition(variable, kind, condition) for condition in edge.conditions]
+            tests += [self._condition(variable, edge.type, kind, condition) for condition in edge.conditions]
             for node in {edge.source, edge.target} - set(bound):
                 tests += self._node_tests(part, node, variables[node])
                 tests += [
@@ -141,7 +141,8 @@ class _Writer:
             if condition.attribute in RECORD_ATTRIBUTES and kind is not None and kind.identity:
                 tests.append(self._record(part, node, fragments.node_key(variable, kind), condition))
             else:
-                tests.append(self._condition(variable, kind, condition))
+                may_be_root = node == 0 or not part.rooted
+                tests.append(self._condition(variable, wanted.type, kind, condition, may_be_root))
         return tests
 
     def _type_tests(self, wanted: str, variable: str) -> list[str]:
@@ -162,26 +163,23 @@ class _Writer:
         ]
         return [f"{variable}:{name(wanted)}", *(f"NOT {variable}:{name(label)}" for label in rivals)]
 
-    def _condition(self, element: str, kind: Kind | None, condition: Condition) -> str:
+    def _condition(
+        self, element: str, type_name: str, kind: Kind | None, condition: Condition, may_be_root: bool = False
+    ) -> str:
         attribute, value = condition.attribute, condition.value
         if kind is None or (isinstance(value, str) and condition.op != "="):
             return "false"
         if attribute == LABELS and isinstance(kind, NodeKind) and value in kind.labels:
             return f"{element}:{name(str(value))}"
         if attribute in kind.dates and not isinstance(value, str):
-            date = f"{element}.{name(kind.dates[attribute])}"
-            end, step = fragments.end_of(date, kind.date_format), fragments.last_step(date, kind.date_format)
-            return (
-                f"any(since IN [{_NOW} - {end}]\n    WHERE since >= 0 AND (since + {step}) / "
-                f"{MILLISECONDS[self.spec.age_unit]}.0 {condition.op} {_number(value)})"
-            )
+            return self._age(element, type_name, kind, condition, may_be_root)
         if attribute not in kind.values or (attribute in kind.categories and not isinstance(value, str)):
             return "false"
         stored = f"{element}.{name(kind.values[attribute])}"
         listed = attribute in self.observed.lists or not self.extraction.whole
         item = "item" if listed else stored
         if not isinstance(value, str):
-            test = f"{item} {condition.op} {_number(value)}" + (
+            test = f"{item} {condition.op} {fragments.number(value)}" + (
                 f" AND abs({item}) < Infinity" if listed else ""
             )
         elif attribute in kind.categories or attribute in self.observed.booleans:
@@ -190,12 +188,27 @@ class _Writer:
             test = f"{item} = {self._parameter('value', value)}"
         return f"any(item IN [] + {stored} WHERE {test})" if listed else test
 
+    def _age(self, element: str, type_name: str, kind: Kind, condition: Condition, may_be_root: bool) -> str:
+        """One test for each grain that the date may have. There is seldom more than one."""
+        date = f"{element}.{name(kind.dates[condition.attribute])}"
+        seen = [grain for *where, grain in self.observed.grains if where == [type_name, condition.attribute]]
+        # Only the date of the root, and the further dates of anything, may lie in the future.
+        unpruned = condition.attribute != AGE or may_be_root
+        tests = {
+            grain: age_test(date, kind.date_format, grain, self.spec.age_unit, condition, unpruned)
+            for grain in (sorted(seen) if self.extraction.whole and seen else [INSTANT, *GRAINS])
+        }
+        if len(distinct := set(tests.values())) == 1:
+            return distinct.pop()
+        cases = "".join(f"\n    WHEN {grain} THEN {test}" for grain, test in tests.items())
+        return f"CASE {fragments.grain(date, kind.date_format)}{cases} END"
+
     def _record(self, part: Part, node: int, key: str, condition: Condition) -> str:
         """The graph holds no track records, so a parameter says who meets the condition at what times."""
         spans, negated = _record_spans(self.extraction, part, node, condition)
         return (
             f"{'none' if negated else 'any'}(span IN coalesce({self._parameter('records', spans)}[{key}], [])"
-            f" WHERE span[0] <= {_NOW} <= span[1])"
+            f" WHERE span[0] <= {NOW} <= span[1])"
         )
 
     def _parameter(self, stem: str, value: object) -> str:
@@ -204,10 +217,6 @@ class _Writer:
             number += 1
         self.params.setdefault(f"{stem}_{number}", value)
         return f"${stem}_{number}"
-
-
-def _number(value: float) -> str:
-    return str(int(value)) if value == int(value) and abs(value) < 2**53 else repr(float(value))
 
 
 def _record_spans(

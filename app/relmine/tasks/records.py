@@ -6,9 +6,10 @@ import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet, Column, Ints, offsets_of
 from relmine.bags.schema import RECORD_ATTRIBUTES
+from relmine.tasks.ages import months_before
 from relmine.tasks.assemble import Assembler, Piece
 from relmine.tasks.examples import NEVER, Examples
-from relmine.tasks.spec import MILLISECONDS, Spec
+from relmine.tasks.spec import MILLISECONDS, MONTHS, Spec
 
 _CHUNK = 1 << 20
 
@@ -30,20 +31,18 @@ class History:
 
 
 def has_records(spec: Spec, examples: Examples) -> bool:
-    return bool(spec.identities and (examples.known_at != NEVER).any())
+    return bool(
+        spec.identities and ((examples.known_at != NEVER) & (examples.known_labels != UNLABELLED)).any()
+    )
 
 
 def window_starts(spec: Spec, as_of: Ints) -> Ints:
     window, unit = spec.records.window, spec.age_unit
-    if window is None or window * MILLISECONDS[unit] > 10**15:
+    if window is None:
         return np.full(len(as_of), NEVER + 1)
-    if unit not in ("years", "months"):
-        return as_of - window * MILLISECONDS[unit]
-    # By the calendar, or leap days would move a whole year of labels in and out of the window.
-    month = as_of.astype("datetime64[ms]").astype("datetime64[M]")
-    earlier = month - np.timedelta64(window * (12 if unit == "years" else 1), "M")
-    shift: Ints = (month.astype("datetime64[ms]") - earlier.astype("datetime64[ms]")).astype(np.int64)
-    return as_of - shift
+    if unit in MONTHS:
+        return months_before(as_of, window * MONTHS[unit])
+    return as_of - window * MILLISECONDS[unit]
 
 
 def history_examples(examples: Examples, start: int, end: int) -> Ints:

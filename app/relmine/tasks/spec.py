@@ -14,9 +14,8 @@ LABELS = "labels"
 
 Unit = Literal["years", "months", "weeks", "days", "hours", "minutes", "seconds"]
 DAY = 86_400_000
+MONTHS: dict[Unit, int] = {"years": 12, "months": 1}
 MILLISECONDS: dict[Unit, int] = {
-    "years": DAY * 1461 // 4,
-    "months": DAY * 1461 // 48,
     "weeks": DAY * 7,
     "days": DAY,
     "hours": 3_600_000,
@@ -107,7 +106,7 @@ class NodeKind(Kind):
 
 
 class Records(Model):
-    window: int | None = Field(None, ge=1, le=10**9)
+    window: int | None = Field(None, ge=1, le=10**8)
     smoothing: float = Field(1, ge=0)
 
 
