@@ -12,7 +12,8 @@ from relmine.features.paths import Attribute, Filter, Rows, TypedPath, Walker
 from relmine.kernels import kernel
 
 # `parents` counts the objects one step back that have a row, and `most` is the most rows that one of them
-# has. `value` is for a path with one row at most. The order is that of `_summarise`'s results.
+# has. `value` is for a path with one row at most; should a new bag have more, it is their highest. The order
+# is that of `_summarise`'s results.
 Summary = Literal["exists", "count", "share", "parents", "most", "sum", "min", "max", "mean", "value"]
 SUMMARIES: tuple[Summary, ...] = get_args(Summary)
 
