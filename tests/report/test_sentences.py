@@ -2,10 +2,11 @@ import doctest
 
 import pytest
 
-from relmine.bags.schema import Schema, Wording
+from relmine.bags.schema import Schema
 from relmine.report import english, sentences
 from relmine.report.sentences import describe
 from relmine.structures import Condition, Part, PartEdge, PartNode
+from relmine.wording import Wording
 from tests.report.notation import cases, rooted, unrooted
 
 SHOP = Schema(kinds={"Category": "name", "Ticket": "topic"}, age_unit="days", classes=("stayed", "churned"))

@@ -15,10 +15,11 @@ from relmine.bags.bagset import BagSet, Ints, offsets_of
 from relmine.bags.cells import is_number, read_columns
 from relmine.bags.labels import encode_labels, label_text
 from relmine.bags.limits import MAX_ATTRIBUTES, MAX_TABLE_CELLS
-from relmine.bags.schema import NodeWording, Schema, Wording
+from relmine.bags.schema import Schema
 from relmine.errors import InputError, LimitError
 from relmine.progress import Progress
 from relmine.tables.text import read_rows
+from relmine.wording import NodeWording, Wording
 
 Row = tuple[int, list[str]]
 

@@ -8,12 +8,12 @@ from datetime import date
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
-from relmine.bags.schema import Wording
 from relmine.contract.evaluate import Method
 from relmine.contract.mine import Finding, Test
 from relmine.contract.model import Learner
 from relmine.contract.search import Direction
 from relmine.contract.source import Scalar
+from relmine.wording import Wording
 
 
 class SourceKeywords(TypedDict, total=False):

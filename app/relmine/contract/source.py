@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from relmine.bags.schema import Wording
 from relmine.contract.base import Model
+from relmine.wording import Wording
 
 Scalar = bool | int | float | str
 

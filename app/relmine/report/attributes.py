@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from relmine.bags.schema import AGE, RECORD_ATTRIBUTES, AttributeWording, Schema
+from relmine.bags.schema import AGE, RECORD_ATTRIBUTES, Schema
 from relmine.report import english
 from relmine.report.lexicon import CURRENCIES, UNITS
 from relmine.structures import Condition
+from relmine.wording import AttributeWording
 
 _COUNT_WORDS = frozenset(["count", "n", "num", "number", "of"])
 

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from relmine.bags.schema import LinkWording, Schema
+from relmine.bags.schema import Schema
 from relmine.report import attributes, english, nouns
 from relmine.report.english import Gap
 from relmine.report.links import End, default_link
 from relmine.report.outline import Place, Step
 from relmine.structures import Condition
+from relmine.wording import LinkWording
 
 _NAMING_ATTRIBUTES = ("name", "title")
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relmine.bags.schema import AttributeWording, EdgeWording, NodeWording, Schema
+from relmine.bags.schema import Schema
 from relmine.report import english
 from relmine.report.lexicon import PEOPLE
 from relmine.structures import Condition
+from relmine.wording import AttributeWording, EdgeWording, NodeWording
 
 
 def node_wording(node_type: str, schema: Schema) -> NodeWording:

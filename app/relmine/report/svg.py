@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from relmine.bags.schema import AttributeWording, Schema
+from relmine.bags.schema import Schema
 from relmine.report import attributes, english, nouns, palette
 from relmine.report.layout import Box, Line, Point, arrange
 from relmine.report.markup import element
@@ -17,6 +17,7 @@ from relmine.report.palette import ACCENT, INK, MUTED, PAPER, Stroke
 from relmine.report.sentences import describe
 from relmine.report.shapes import cites_numbers, node_numbers
 from relmine.structures import Condition, Part, PartEdge, Structure
+from relmine.wording import AttributeWording
 
 _FONT, _SMALL, _LEADING = 13, 11, 15
 _MARGIN, _GAP = 14, 36

@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from relmine.bags.schema import AGE, RECORD_ATTRIBUTES, Schema, Wording
+from relmine.bags.schema import AGE, RECORD_ATTRIBUTES, Schema
 from relmine.contract.base import Model
 from relmine.contract.source import Scalar
+from relmine.wording import Wording
 
 FORMAT_VERSION = 1
 
