@@ -34,6 +34,7 @@ def random_part(chance, bags, bag, rooted):
         ends = {e: {bags.sources[e], bags.targets[e]} for e in range(*bags.graph_edges[bag : bag + 2])}
         touching = [edge for edge in ends if edge not in edges and ends[edge] & set(nodes)]
         closing = [edge for edge in touching if ends[edge] <= set(nodes)]
+        closing = [edge for edge in closing if ends[edge] not in map(ends.get, edges)] or closing
         if touching:
             edges.append(chance.choice(closing if closing and chance.random() < 0.5 else touching))
             nodes += ends[edges[-1]] - set(nodes)
@@ -86,7 +87,7 @@ def returned(graph, found, structure):
 def telling_structures(bags, each):
     """Random structures that cover some bags and not others, with `each` of every kind if it can be had."""
     chance, matcher, seen = random.Random(0), Matcher(bags), Counter()
-    for _ in range(1500):
+    for _ in range(4000):
         bag, rooted = chance.randrange(len(bags)), chance.random() < 0.7
         structure = tuple(random_part(chance, bags, bag, rooted) for _ in range(chance.choice([1, 1, 2])))
         if any(seen[kind] < each for kind in kinds_of(structure)):

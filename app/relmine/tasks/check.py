@@ -32,7 +32,7 @@ def check_task(name: str, params: Mapping[str, Scalar], context: Context) -> Tas
     task = find_task(name, context)
     values = resolve_params(task, params)
 
-    def read(graph: Graph, _: object) -> TaskCheck:
+    def read(graph: Graph, _: str) -> TaskCheck:
         reader = Reader(graph, task, values, context.progress)
         examples = read_examples(reader)
         selected = selected_examples(task, examples, "all")

@@ -10,7 +10,7 @@ from relmine.bags.bagset import BagSet, Ints
 from relmine.contract.base import Notice
 from relmine.tasks import records
 from relmine.tasks.assemble import Assembler
-from relmine.tasks.examples import Examples
+from relmine.tasks.examples import NEVER, Examples
 from relmine.tasks.fetch import fetch_batches, fetch_nodes
 from relmine.tasks.reader import Reader
 from relmine.tasks.records import History
@@ -40,12 +40,17 @@ class Cut:
 
 
 def cut_bags(
-    reader: Reader, examples: Examples, wanted: Ints, history: History | None = None, *, onward: bool = False
+    reader: Reader,
+    examples: Examples,
+    wanted: Ints,
+    history: History | None = None,
+    *,
+    whole_history: bool = False,
 ) -> tuple[Cut, History | None]:
     """The wanted bags, and the history behind their track records.
 
-    A given history is used if it reaches far enough. With `onward`, a new one runs to the last known label,
-    so that it will serve later examples too.
+    A given history is used if it reaches far enough. A new one reaches only as far as these bags need,
+    unless `whole_history` asks for one that will serve any example.
     """
     spec = reader.task.spec
     span = None
@@ -53,7 +58,7 @@ def cut_bags(
         as_of = examples.as_of[wanted]
         start, end = int(records.window_starts(spec, as_of).min()), int(as_of.max())
         if history is None or start < history.start or end > history.end:
-            span = start, np.iinfo(np.int64).max if onward else end
+            span = (NEVER + 1, -(NEVER + 1)) if whole_history else (start, end)
     earlier = np.setdiff1d(records.history_examples(examples, *span), wanted) if span else wanted[:0]
 
     own_batches, earlier_batches = fetch_batches(reader, examples, [wanted, earlier])

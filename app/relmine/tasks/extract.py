@@ -14,7 +14,6 @@ from relmine.contract.base import Notice
 from relmine.contract.source import Scalar
 from relmine.db.connection import Graph
 from relmine.errors import InputError
-from relmine.load.state import LoadRecord
 from relmine.pipeline.context import Context
 from relmine.tasks.cache import BagCache
 from relmine.tasks.cut import Cut, Observed, cut_bags
@@ -92,24 +91,27 @@ def extraction(
     repeatable = not _UNREPEATABLE.search(f"{task.examples_cypher}\n{task.bag_cypher}")
     # Track records need nearly all the bags anyway. Without them, only the sample is fetched.
     sample = balance if ids is None and not task.spec.identities else None
-    subject = repr((task.digest, task.remote, values, shuffle_labels and (seed,)))
+    subject = repr(
+        (context.settings.neo4j_username, task.digest, task.remote, values, shuffle_labels and (seed,))
+    )
 
-    def read(graph: Graph, loads: list[LoadRecord]) -> Cut:
+    def read(graph: Graph, version: str) -> Cut:
         reader = Reader(graph, task, values, context.progress)
-        version = graph_version(graph, loads)
 
         def all_examples() -> Examples:
             found = read_examples(reader)
             return found.shuffled(seed) if shuffle_labels else found
 
         def may_keep() -> bool:
-            return repeatable and graph_version(graph, loads) == version
+            return repeatable and graph_version(graph) == version
 
         if ids is not None:
             old = _warm.get(subject)
             warm = old if old and old.version == version else _Warm(version, all_examples())
+            # A process that has been asked before, as a service will be, pays once for all the history.
+            lasting = context.remote or old is not None
             wanted = warm.examples.find(ids, task.name)
-            cut, history = cut_bags(reader, warm.examples, wanted, warm.history, onward=True)
+            cut, history = cut_bags(reader, warm.examples, wanted, warm.history, whole_history=lasting)
             if (warm is not old or history is not warm.history) and may_keep():
                 _keep_warm(subject, _Warm(version, warm.examples, history))
             return cut

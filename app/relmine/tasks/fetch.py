@@ -87,7 +87,8 @@ def fetch_batches(reader: Reader, examples: Examples, groups: list[Ints]) -> lis
         batches[number] += more
         done += sum(len(batch.examples) for batch in more)
         edges += sum(len(batch.bags) for batch in more)
-        if edges > MAX_EDGES:
+        # A clear excess is refused as soon as a fair sample shows it.
+        if edges > MAX_EDGES or (edges > MAX_EDGES / 50 and edges * total / done > 4 * MAX_EDGES):
             raise LimitError(
                 f"{task.file(BAG)} yields more than {MAX_EDGES:,} relationships in all. "
                 "Select fewer examples, or follow fewer relationships."

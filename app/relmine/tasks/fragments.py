@@ -45,7 +45,7 @@ def start_of(time: str) -> str:
 def end_of(time: str, spelling: DateFormat = "iso") -> str:
     """The epoch millisecond from which something is known: the one after its year, month, day or instant."""
     if spelling != "iso":
-        return f"({_epoch_millis(time, spelling)} + 1)"
+        return f"({epoch_millis(time, spelling)} + 1)"
     periods = " ".join(f"WHEN {size} THEN 'P1{unit[0].upper()}'" for size, unit in GRAINS.items())
     period = f"CASE size(toString({time})) {periods} ELSE 'PT0.001S' END"
     return f"({start_of(time)} + duration({period})).epochMillis"
@@ -69,7 +69,7 @@ def age_test(
     period, value = GRAINS.get(grain), float(condition.value)
     start = f"datetime(toString({time}))"
     if spelling != "iso":
-        then = _epoch_millis(time, spelling)
+        then = epoch_millis(time, spelling)
     elif period is None:
         then = f"{start_of(time)}.epochMillis"
     elif period == "days":
@@ -98,7 +98,7 @@ def age_test(
     return f"{test} AND {then} + {1 if period is None or spelling != 'iso' else DAY} <= {NOW}"
 
 
-def _epoch_millis(time: str, spelling: DateFormat) -> str:
+def epoch_millis(time: str, spelling: DateFormat) -> str:
     return f"toInteger({time} * 1000)" if spelling == "epoch_seconds" else f"toInteger({time})"
 
 

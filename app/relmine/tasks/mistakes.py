@@ -140,8 +140,11 @@ def _undeclared(spec: Spec, bags: BagSet) -> Iterator[Notice]:
         if name not in kinds or kinds[name].date is None
     ]
     if undated:
-        message = (
-            f"These kinds have no `date` in {TOML}, so they count as always known: {', '.join(undated)}. "
-            "That is right only if none of them is added after `as_of`, other than with a dated node."
-        )
-        yield Notice(code="undated_kinds", message=message)
+        yield Notice(code="undated_kinds", message=undated_kinds(undated))
+
+
+def undated_kinds(names: list[str]) -> str:
+    return (
+        f"These kinds have no date, so they count as always known: {', '.join(names)}. That is right only if "
+        f"none is added after `as_of`, other than with a dated node. Give a kind its `date` in {TOML}."
+    )

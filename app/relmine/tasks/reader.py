@@ -1,5 +1,6 @@
 """Running a task's queries: read-only, within limits, and with errors that name the file."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -20,13 +21,20 @@ from relmine.tasks.task import Task
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# The first with `CALL (variables) { }`.
+OLDEST_NEO4J = (5, 23)
 # For a task that came over REST, whatever its task.toml says.
 REMOTE_QUERY_SECONDS = 120
 REMOTE_TOTAL_SECONDS = 900
+MAX_ROWS = 100_000
 # Pauses before each new try. Together they outlast a restart of the server.
 RETRY_SECONDS = (1, 2, 4, 8, 15)
 # Community runs a query on one core. With three in flight, one is decoded while two are computed.
 QUERIES_AT_ONCE = 3
+
+_STORE = """CALL db.info() YIELD id, creationDate
+CALL { MATCH (n) RETURN count(n) AS nodes } CALL { MATCH ()-[r]->() RETURN count(r) AS relationships }
+RETURN id, creationDate, nodes, relationships"""
 
 
 class Reader:
@@ -36,9 +44,12 @@ class Reader:
         self._started = time.monotonic()
 
     def rows(self, file: str, query: str, **values: Any) -> list[neo4j.Record]:
-        """The rows of a query that was made from one of the task's files. The query must cap its own rows."""
+        """The rows of a query that was made from one of the task's files. They are few, and hold lists."""
         with self.running(file, query, **values) as result:
-            return list(result)
+            rows = result.fetch(MAX_ROWS + 1)
+            if len(rows) > MAX_ROWS:
+                raise LimitError(f"{self.task.file(file)} gives more than {MAX_ROWS:,} rows.")
+            return rows
 
     @contextmanager
     def running(self, file: str, query: str, **values: Any) -> Iterator[neo4j.Result]:
@@ -47,7 +58,7 @@ class Reader:
         if self.task.remote and time.monotonic() - self._started > REMOTE_TOTAL_SECONDS:
             raise LimitError(f"The task {self.task.name} ran for more than {REMOTE_TOTAL_SECONDS} s in all.")
         try:
-            with self.graph.session(default_access_mode=neo4j.READ_ACCESS, fetch_size=-1) as session:
+            with self.graph.session(default_access_mode=neo4j.READ_ACCESS) as session:
                 yield session.run(neo4j.Query(query, timeout=self._timeout), {**self.params, **values})
         except Neo4jError as error:
             code = error.code or ""
@@ -71,31 +82,35 @@ class Reader:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def graph_version(graph: Graph, loads: list[LoadRecord]) -> str:
+def graph_version(graph: Graph) -> str:
     """Text that changes with anyone's write to the graph.
 
-    The bookmark counts transactions. A store that was made anew counts from the start, but has a new id.
+    The bookmark counts transactions. A store that was made anew counts from the start, but has a new id, and
+    one that was restored from a backup soon differs in size.
     """
     with graph.session(default_access_mode=neo4j.READ_ACCESS) as session:
-        store = session.run("CALL db.info() YIELD id, creationDate").values()
+        result = session.run(_STORE)
+        store, agent = result.values(), result.consume().server.agent
         bookmarks = sorted(session.last_bookmarks().raw_values)
-    return repr((store, bookmarks, [load.load_id for load in loads]))
+    if (version := tuple(map(int, re.findall(r"\d+", agent)[:2]))) and version < OLDEST_NEO4J:
+        raise InputError(f"Tasks need Neo4j {'.'.join(map(str, OLDEST_NEO4J))} or later, not {agent}.")
+    return repr((store, bookmarks))
 
 
-def read_graph(context: Context, read: Callable[[Graph, list[LoadRecord]], Result]) -> Result:
-    """Call `read` between loads, and again if the server goes away while it runs.
+def read_graph(context: Context, read: Callable[[Graph, str], Result]) -> Result:
+    """Call `read` with the graph and its version between loads.
 
-    A server that is down from the start is reported at once.
+    It is called again if the server goes away while it runs. A server that is down from the start is reported at once.
     """
     reached = False
 
     def attempt() -> Result:
         with connect(context.settings, context.progress) as graph:
 
-            def begin(loads: list[LoadRecord]) -> Result:
+            def begin(_: list[LoadRecord]) -> Result:
                 nonlocal reached
                 reached = True
-                return read(graph, loads)
+                return read(graph, graph_version(graph))
 
             return read_whole(graph, begin, context.progress)
 

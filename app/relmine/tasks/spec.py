@@ -12,6 +12,7 @@ from relmine.wording import Wording
 FORMAT_VERSION = 1
 
 LABELS = "labels"
+RESERVED_ATTRIBUTES = frozenset({LABELS, AGE, *RECORD_ATTRIBUTES})
 
 Unit = Literal["years", "months", "weeks", "days", "hours", "minutes", "seconds"]
 DAY = 86_400_000
@@ -129,7 +130,7 @@ class Spec(Model):
 
     @model_validator(mode="after")
     def _attributes_are_distinct(self) -> Self:
-        reserved = {LABELS, *RECORD_ATTRIBUTES, *([AGE] if self.dated else [])}
+        reserved = RESERVED_ATTRIBUTES if self.dated else RESERVED_ATTRIBUTES - {AGE}
         for group in (self.nodes, self.relationships):
             for label, kind in group.items():
                 names = [*kind.properties, *kind.categories, *kind.ages]
