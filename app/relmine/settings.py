@@ -1,13 +1,19 @@
 """Every setting, declared once with its default and its help."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from relmine.errors import InputError
+
 _JAVA_SIZE = r"^\d+[mgMG]$"
+
+# No shell expands the `~` in a file of variables, such as systemd's or Docker's.
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 class Settings(BaseSettings):
@@ -17,10 +23,10 @@ class Settings(BaseSettings):
         env_prefix="RELMINE_", env_ignore_empty=True, validate_by_name=True, hide_input_in_errors=True
     )
 
-    home: Path = Field(
+    home: Folder = Field(
         default_factory=lambda: user_data_path("relmine"), description="The folder that holds all state."
     )
-    cache_dir: Path = Field(
+    cache_dir: Folder = Field(
         default_factory=lambda: user_cache_path("relmine"),
         description="The folder for Neo4j's jars and downloads, shared by every home.",
     )
@@ -34,13 +40,11 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = Field(
         None, description="A PostgreSQL URL for jobs, schedules and uploads. By default, SQLite in the home."
     )
-    data_dir: Path | None = Field(None, description="The only folder whose files a REST request may name.")
+    data_dir: Folder | None = Field(None, description="The only folder whose files a REST request may name.")
     dask_scheduler: str | None = Field(None, description="A Dask scheduler for folds and permutations.")
 
     allowed_hosts: str = Field("", description="Host names that the service answers to, with commas between.")
-    log_level: Literal["debug", "info", "warning", "error"] = Field(
-        "info", description="The least grave messages that the service logs."
-    )
+    log_level: LogLevel = Field("info", description="The least grave messages that the service logs.")
     concurrent_jobs: int = Field(1, ge=1, le=64, description="How many jobs each worker runs at once.")
     max_queued_jobs: int = Field(1000, ge=1, description="How many jobs may wait. One more is refused.")
     max_schedules: int = Field(1000, ge=1, description="How many schedules there may be.")
@@ -76,3 +80,18 @@ class Settings(BaseSettings):
     neo4j_database: str | None = Field(
         None, validation_alias="NEO4J_DATABASE", description="Its database. By default, the user's own."
     )
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{variable(str(first['loc'][0]))}: {first['msg']}.") from None
+
+
+def variable(setting: str) -> str:
+    """The name of a setting in the environment."""
+    return setting.upper() if setting.upper() in _NEO4J_VARIABLES else f"RELMINE_{setting.upper()}"
+
+
+_NEO4J_VARIABLES = {field.validation_alias for field in Settings.model_fields.values()}

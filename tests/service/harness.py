@@ -14,7 +14,7 @@ import httpx
 import psutil
 from pydantic import SecretStr
 
-from relmine.settings import Settings
+from relmine.settings import Settings, variable
 
 # Long enough for the first job to compile its kernels on a busy machine.
 PATIENCE = 300
@@ -31,10 +31,6 @@ def eventually(condition, seconds=PATIENCE):
 
 def changed(settings, **values):
     return Settings(**settings.model_dump(exclude_unset=True) | values)
-
-
-def variable(name):
-    return Settings.model_fields[name].validation_alias or f"RELMINE_{name.upper()}"
 
 
 def environment(settings):

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from relmine.service.app import create_app
-from relmine.settings import Settings
-from tests.service.harness import required, variable
+from relmine.settings import Settings, variable
+from tests.service.harness import required
 
 ROOT = Path(__file__).parents[2]
 SECRETS = {"NEO4J_PASSWORD": "secret-one", "RELMINE_API_KEY": "secret-two"}

@@ -48,10 +48,11 @@ def test_a_failed_job_names_the_file_and_line(service):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ({"kind": "dig"}, "'mine'"),
+        ({"kind": "dig"}, "kind: It must be one of mine"),
+        ({"task": "oscars"}, "kind: It must be one of mine"),
         ({"kind": "mine"}, "one source"),
         (MINE | {"task": "oscars"}, "one source"),
-        (MINE | {"max_edge": 3}, "max_edge"),
+        (MINE | {"max_edge": 3}, "max_edge: No such field"),
         (MINE | {"top": 10**6}, "top"),
         (MINE | {"max_edges": 10**6}, "max_edges"),
         ({"kind": "mine", "task": "nothing"}, "no task named"),

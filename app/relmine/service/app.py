@@ -1,14 +1,15 @@
 """The FastAPI application: its routes, its errors and its OpenAPI document."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Any, get_args
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
+from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
-from relmine.contract.service import FieldProblem, Problem
+from relmine.contract.service import FieldProblem, JobKind, Problem
 from relmine.service.guard import STATIC, Guard
 from relmine.service.problems import problem
 from relmine.service.replies import PROBLEM_TYPE, problem_reply
@@ -47,15 +48,25 @@ def create_app(settings: Settings, address: str) -> FastAPI:
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:
     # The values stay out of the reply: one may be huge, or a secret in the wrong place.
-    fields = [
-        FieldProblem(
-            field=".".join(map(str, found["loc"]))[:200],
-            message=found["msg"].removeprefix("Value error, ")[:300],
-        )
-        for found in error.errors()[:_MOST_FIELD_PROBLEMS]
-    ]
+    fields = [_field_problem(found, error.body) for found in error.errors()[:_MOST_FIELD_PROBLEMS]]
     detail = "; ".join(f"{found.field}: {found.message}" for found in fields)
     return problem_reply(problem(422, "invalid", f"{detail}.", fields))
+
+
+def _field_problem(error: ErrorDetails, body: Any) -> FieldProblem:
+    place, *steps = error["loc"]
+    path = []
+    for step in steps:
+        # Pydantic puts a job's kind into the path, though the user's JSON has no such level.
+        if not isinstance(body, dict) or step != body.get("kind"):
+            path.append(step)
+            body = body.get(step) if isinstance(body, dict) else None
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"].startswith("union_tag_"):
+        path, message = [*path, "kind"], f"It must be one of {', '.join(get_args(JobKind))}"
+    elif error["type"] == "extra_forbidden":
+        message = "No such field is known here"
+    return FieldProblem(field=".".join(map(str, path or [place]))[:200], message=message[:300])
 
 
 async def _refused(_: Request, error: HTTPException) -> Response:

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,30 +20,39 @@ from relmine.service.problems import ProblemError, refusal
 from relmine.settings import Settings
 
 _TICK_SECONDS = 0.1
+_WARM_UP_SECONDS = 3
 
 # Children are forked from a server that has no threads and has imported what they need.
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["relmine.service.preload"])
+_FORKED = multiprocessing.get_context("forkserver")
+_FORKED.set_forkserver_preload(["relmine.service.preload"])
+_FRESH = multiprocessing.get_context("spawn")
+
+forkserver_ready = threading.Event()
 
 
 def start_forkserver() -> None:
-    """Let it do its imports now, and not when the first job arrives."""
-    from multiprocessing import forkserver
+    """Let it load the kernels now, and not when the first job arrives."""
 
-    forkserver.ensure_running()
+    def first_fork() -> None:
+        # If it cannot fork, the first job will say why.
+        with suppress(OSError, EOFError):
+            (process := _FORKED.Process(target=int)).start()
+            process.join()
+        forkserver_ready.set()
+
+    threading.Thread(target=first_fork, daemon=True).start()
 
 
 class Child:
-    # Until one has started, the fork server may still be busy with its kernels.
-    any_started = False
-
     def __init__(self, settings: Settings, scratch: Path, *, niceness: int = 0) -> None:
         self.progress = JobProgress(stage="starting")
         self._most_memory = (settings.job_memory_mb or int(0.8 * psutil.virtual_memory().total) >> 20) << 20
         self._working = False
         self._scratch = tempfile.mkdtemp(dir=scratch)
-        self._pipe, far_end = _PROCESSES.Pipe()
-        self._process = _PROCESSES.Process(
+        # After an install the fork server spends a while compiling, which an upload has no need to wait for.
+        processes = _FORKED if forkserver_ready.wait(_WARM_UP_SECONDS) else _FRESH
+        self._pipe, far_end = processes.Pipe()
+        self._process = processes.Process(
             target=inside.main, args=(far_end, settings, self._scratch, niceness)
         )
         try:
@@ -52,7 +62,6 @@ class Child:
             raise refusal(503, "unavailable", f"A process could not be started: {error}") from error
         finally:
             far_end.close()
-        Child.any_started = True
         self.pid = int(self._process.pid or 0)
 
     def call(

@@ -15,7 +15,7 @@ from relmine.service import metrics
 from relmine.service.logs import log
 from relmine.service.problems import ProblemError, problem_of, refusal
 from relmine.service.replies import problem_reply
-from relmine.settings import Settings
+from relmine.settings import Settings, variable
 
 MAX_NESTING = 32
 STATIC = "/static"
@@ -110,9 +110,7 @@ class Guard:
         is_file = not is_json(headers) and _UPLOAD_PATH.fullmatch(scope["path"])
         setting = "max_upload_mb" if is_file else "max_body_mb"
         megabytes = getattr(self._settings, setting)
-        too_large = refusal(
-            413, "too_large", f"The body is over {megabytes:g} MB (RELMINE_{setting.upper()})."
-        )
+        too_large = refusal(413, "too_large", f"The body is over {megabytes:g} MB ({variable(setting)}).")
         if int(headers.get("content-length", 0)) > megabytes * 2**20:
             raise too_large
         receive = _limited(receive, megabytes * 2**20, too_large)

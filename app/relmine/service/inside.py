@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -67,6 +68,9 @@ def main(pipe: Connection, settings: Settings, scratch: str, niceness: int) -> N
     # In a group of its own, it is spared the terminal's Ctrl-C and can be killed with all that it started.
     os.setpgid(0, 0)
     os.nice(niceness)
+    # When a machine or container runs out of memory, Linux should kill this, and spare the API.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("500")
     # An init system signals every process at once. The parent must be the one to stop a job, and requeue it.
     signal.signal(signal.SIGTERM, lambda *_: None)
     tempfile.tempdir = scratch

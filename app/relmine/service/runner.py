@@ -14,7 +14,7 @@ from relmine.contract.service import JobProgress, Problem
 from relmine.errors import UnavailableError
 from relmine.service import metrics
 from relmine.service.changes import record_success
-from relmine.service.child import Child
+from relmine.service.child import Child, forkserver_ready
 from relmine.service.logs import log
 from relmine.service.problems import ProblemError, problem, problem_of, refusal
 from relmine.settings import Settings
@@ -129,9 +129,12 @@ class _Attempt:
             pause = min(2 * pause, 10)
 
     def _in_child(self, request: dict[str, Any]) -> tuple[str, dict[str, bytes]]:
-        self._watch(JobProgress(stage="starting", note=None if Child.any_started else _WARMING_UP), None)
+        while not forkserver_ready.is_set():
+            self._watch(JobProgress(stage="starting", note=_WARMING_UP), None)
+            forkserver_ready.wait(0.1)
+        self._watch(JobProgress(stage="starting"), None)
         with closing(Child(self._settings, self._scratch, niceness=_NICENESS)) as child:
-            self._log.debug("job process started", pid=child.pid)
+            self._log.info("job process started", pid=child.pid)
             try:
                 outcome: tuple[str, dict[str, bytes]] = child.call(
                     "relmine.service.work.jobs:run_request",

@@ -27,6 +27,8 @@ _STOP_SECONDS = 5
 def work(settings: Settings) -> None:
     """`relmine worker`: run jobs until SIGTERM or Ctrl-C."""
     configure_logs(settings)
+    if settings.database_url and not settings.neo4j_uri:
+        log.warning("without NEO4J_URI, this worker does not see the graph of a worker with another home")
     stop = stop_requested()
     with Worker(settings).running():
         stop.wait()
@@ -58,9 +60,9 @@ class Worker:
         """On the way out, its running jobs go back to the queue, and a Neo4j that it alone used stops."""
         timeout, retention = self.settings.worker_timeout_seconds, self.settings.retention_days * _DAY
         with ExitStack() as stack:
+            start_forkserver()
             stack.enter_context(keep_alive(self.settings))
             stack.callback(self.presence.leave)
-            start_forkserver()
             self.presence.beat()
             self.queue.start(self.presence.id, self.settings.concurrent_jobs, self._run)
             stack.callback(self._stop)

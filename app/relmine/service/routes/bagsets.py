@@ -11,12 +11,13 @@ from relmine.contract.service import BagSetBody, BagSetInfo, Page
 from relmine.service.guard import is_json
 from relmine.service.replies import json_reply, page_by_name
 from relmine.service.routes import examples, uploads
-from relmine.service.routes.common import Limit, NameCursor, PathName, service_of
+from relmine.service.routes.common import Limit, NameCursor, name_in_path, service_of
 from relmine.store.blobs import Entry
 from relmine.store.tables import moment
 
 router = APIRouter(prefix="/v1/bagsets", tags=["bag sets"])
 
+PathName = Annotated[str, name_in_path("bagset")]
 Filename = Annotated[
     str | None, Query(max_length=255, description="For a file as the body: its ending tells the format.")
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from anyio import to_thread
 from fastapi import Path, Query, Request
@@ -10,6 +10,7 @@ from fastapi import Path, Query, Request
 from relmine.contract.model import MODEL_NAME
 from relmine.errors import InputError
 from relmine.service.helpers import Helpers
+from relmine.service.routes import examples
 from relmine.service.worker import Worker
 from relmine.store.blobs import Store
 
@@ -19,7 +20,6 @@ Value = TypeVar("Value")
 _PRINTABLE = r"^[^\x00-\x1f]{1,200}$"
 
 JobId = Annotated[str, Path(pattern=_PRINTABLE)]
-PathName = Annotated[str, Path(pattern=MODEL_NAME)]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items in the page.")]
 NameCursor = Annotated[str | None, Query(pattern=MODEL_NAME, description="The `next` of the page before.")]
 JobCursor = Annotated[
@@ -38,6 +38,11 @@ class Service:
     async def read(self, query: Callable[[], Value]) -> Value:
         """Run a small query. In SQLite a read never waits, and takes less time than a change of thread."""
         return query() if self.worker.database.is_sqlite else await to_thread.run_sync(query)
+
+
+def name_in_path(kind: str) -> Any:
+    """Swagger UI fills it in with the name that its example of that kind has."""
+    return Path(pattern=MODEL_NAME, openapi_examples={kind: {"value": examples.NAMES[kind]}})
 
 
 def service_of(request: Request) -> Service:

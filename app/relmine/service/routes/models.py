@@ -8,11 +8,12 @@ from relmine.contract.model import MODEL_NAME, ModelInfo, PredictBody, PredictRe
 from relmine.contract.service import Page
 from relmine.service.replies import download, gives, json_reply, page_by_name
 from relmine.service.routes import examples, uploads
-from relmine.service.routes.common import Limit, NameCursor, PathName, service_of
+from relmine.service.routes.common import Limit, NameCursor, name_in_path, service_of
 from relmine.store.blobs import Entry
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
+PathName = Annotated[str, name_in_path("model")]
 _BINARY = "application/octet-stream"
 
 

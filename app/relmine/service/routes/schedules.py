@@ -8,11 +8,12 @@ from fastapi import APIRouter, Body, Request, Response
 from relmine.contract.service import Page, Schedule, ScheduleDefinition
 from relmine.service.replies import json_reply, page_by_name
 from relmine.service.routes import examples
-from relmine.service.routes.common import Limit, NameCursor, PathName, Wait, check_same_name, service_of
+from relmine.service.routes.common import Limit, NameCursor, Wait, check_same_name, name_in_path, service_of
 from relmine.service.routes.jobs import ACCEPTED, accepted
 
 router = APIRouter(prefix="/v1/schedules", tags=["schedules"])
 
+PathName = Annotated[str, name_in_path("schedule")]
 Definition = Annotated[ScheduleDefinition, Body(openapi_examples=examples.SCHEDULES)]
 
 

@@ -8,12 +8,13 @@ from relmine.contract.service import Page, TaskCheckBody, TaskDetail
 from relmine.contract.task import TaskCheck, TaskFiles, TaskInfo
 from relmine.service.replies import json_reply, page_by_name
 from relmine.service.routes import examples
-from relmine.service.routes.common import Limit, NameCursor, PathName, check_same_name, service_of
+from relmine.service.routes.common import Limit, NameCursor, check_same_name, name_in_path, service_of
 from relmine.store.blobs import ConflictError
 from relmine.tasks.catalog import built_in_names
 
 router = APIRouter(prefix="/v1/tasks", tags=["tasks"])
 
+PathName = Annotated[str, name_in_path("task")]
 Files = Annotated[TaskFiles, Body(openapi_examples=examples.TASKS)]
 
 
