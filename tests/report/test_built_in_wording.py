@@ -24,22 +24,37 @@ Movie -HAS_GENRE> Genre*3
 a film in at least 3 genres
 
 Movie <ACTED_IN- Person*2 -NOMINATED> Award[won=true]
-a film with at least 2 actors awarded an Oscar
+a film with at least 2 actors who have won an Oscar
 
 Movie <DIRECTED- Person -NOMINATED> Award[won=true,age<=5]
-a film with a director awarded an Oscar in the five years before
+a film with a director who won an Oscar in the five years before
 
 Movie <ACTED_IN- Person -NOMINATED> Award[class=Acting]*4
-a film with actors nominated for a total of at least 4 acting Oscars
+a film with actors previously nominated for a total of at least 4 acting Oscars
+
+Movie -MADE_BY> Studio[record_hits>=4] & Movie <ACTED_IN- Person -NOMINATED> Award[age<=5]*3
+a film made by a studio with at least 4 recently nominated films, and with actors nominated for a total of
+at least 3 Oscars in the five years before
+
+Movie -MADE_BY> Studio*3 & Movie <ACTED_IN- Person*5 & Movie <WROTE- Person -NOMINATED> Award[category=SOUND]
+a film made by at least 3 studios, with at least 5 actors, and a writer previously nominated for an Oscar in
+the category Sound
+
+Movie <DIRECTED- Person[record_total>=6] -NOMINATED> Award*3
+a film with directors who each have at least 6 recent films and who were previously nominated for a total of
+at least 3 Oscars
+
+Movie -RELATED_TO> Movie -NOMINATED> Award[won=true]
+a film related to an earlier film that has won an Oscar
 
 m:Movie <DIRECTED- Person -WROTE> @m
 a film with a director who also wrote it
 
 Movie -RELATED_TO[kind=follows]> Movie -NOMINATED> Award
-a film that follows on from an earlier film nominated for an Oscar
+a film that follows on from an earlier film previously nominated for an Oscar
 
 Movie <DIRECTED- Person[record_hits>=1]
-a film with a director with at least 1 recent film that was nominated
+a film with a director who has a recently nominated film
 """
 
 
@@ -54,4 +69,4 @@ def test_oscars(parts, sentence):
 
 def test_a_track_record_speaks_of_the_tasks_own_label():
     said = describe(rooted("Movie -MADE_BY> Studio[record_rate>=0.3]"), schema_of("opening-weekend"))
-    assert said == "a film made by a studio of whose recent films 30% or more opened big"
+    assert said == "a film made by a studio whose recent films opened big at least 30% of the time"

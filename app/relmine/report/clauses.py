@@ -7,23 +7,18 @@ own clauses are set off by commas, and brackets close any other clause that more
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from relmine.bags.schema import Schema
 from relmine.report import attributes, english, nouns
-from relmine.report.english import Gap
-from relmine.report.links import End, default_link
+from relmine.report.bounds import Bounds, merged
+from relmine.report.english import Gap, Subject
+from relmine.report.joining import Clause, joined
+from relmine.report.links import default_link, makes_its_target
 from relmine.report.outline import Place, Step
 from relmine.structures import Condition
 from relmine.wording import LinkWording
 
 _NAMING_ATTRIBUTES = ("name", "title")
-
-
-class Clause(NamedTuple):
-    text: str
-    open: bool = False  # it ends inside a clause of another noun
-    lead: str = ""  # the words before its gap
 
 
 @dataclass
@@ -53,15 +48,11 @@ class _Teller:
 
     def sentence(self) -> str:
         noun, conditions, steps = self._name(self.head, self.head_noun, keep_noun=False)
-        own, clauses = self._clauses(self.head, conditions, steps, many=False, depth=0)
+        subject = nouns.subject(self.head.type, self.schema)
+        own, clauses = self._clauses(self.head, conditions, steps, subject, depth=0)
         text = " ".join([self._determined(self.head, noun, conditions, self.head_noun), *own])
-        closed = [clause for clause in clauses if not clause.open]
-        as_one = closed and (len(closed) == len(clauses) or _shared_start(closed))
-        pieces = [_joined(closed, nested=False)] if as_one else [clause.text for clause in closed]
-        pieces += [clause.text for clause in clauses if clause.open]
-        if pieces:
-            *first, last = pieces
-            text += f" {', '.join(first)}, and {last}" if first else f" {last}"
+        if clauses:
+            text += f" {joined(clauses, subject, head=True)}"
         counts = [
             f"at least {place.choices} different {self._plural(self.names[place])} can be {tag}"
             for place, tag in self.tags.items()
@@ -132,7 +123,12 @@ class _Teller:
         return any(other is not place and other.type == place.type for other in (top, *top.below()))
 
     def _clauses(
-        self, place: Place, conditions: Sequence[Condition], steps: Sequence[Step], many: bool, depth: int
+        self,
+        place: Place,
+        conditions: Sequence[Condition],
+        steps: Sequence[Step],
+        subject: Subject,
+        depth: int,
     ) -> tuple[list[str], list[Clause]]:
         """The phrases that cling to the noun ("of 120 minutes"), and then the others."""
         kind = self._kind(place, conditions)
@@ -140,39 +136,34 @@ class _Teller:
             [condition for condition in conditions if condition != kind],
             nouns.node_wording(place.type, self.schema).attributes,
             self.schema,
-            many=many,
-            person=nouns.is_person(place.type, self.schema),
+            subject,
             example=self.head_noun if self.rooted else "example",
         )
-        own = [phrase for phrase in phrases if phrase.startswith(("of ", "from ")) and "whose" not in phrase]
-        own = own[:1]
+        own = [phrase for phrase in phrases if phrase.startswith(("of ", "from "))][:1]
         clauses = [Clause(phrase) for phrase in phrases if phrase not in own]
         ordered = sorted(steps, key=_length)
         for step in ordered:
-            clauses.append(
-                self._step(place, step, many, depth, enclose=depth > 0 and step is not ordered[-1])
-            )
+            enclose = depth > 0 and step is not ordered[-1]
+            clauses.append(self._step(place, step, subject, depth, enclose))
         return own, clauses
 
-    def _step(self, place: Place, step: Step, many: bool, depth: int, enclose: bool) -> Clause:
+    def _step(self, place: Place, step: Step, near: Subject, depth: int, enclose: bool) -> Clause:
         far = step.to
-        far_many = not step.back and (far.at_least > 1 or far.spread)
+        far_end = nouns.subject(far.type, self.schema, not step.back and (far.at_least > 1 or far.spread))
         wording, edge_conditions = self._link_wording(step)
-        near_end = End(
-            nouns.node_noun(place.type, self.schema), many, nouns.is_person(place.type, self.schema)
-        )
-        far_end = End(
-            nouns.node_noun(far.type, self.schema), far_many, nouns.is_person(far.type, self.schema)
-        )
-        template = wording.backward if step.outgoing is False else wording.forward
-        if template:
-            gap = english.gap(template, many)
-        else:
-            gap = default_link(step.edge.type, near_end, far_end, step.outgoing, self.schema)
-        if many and far_many and not (far.counted or far.spread):
-            gap = _each(gap)
         edge_attributes = nouns.edge_wording(step.edge.type, self.schema).attributes
         phrases, asides = attributes.edge_phrases(edge_conditions, edge_attributes, self.schema)
+        template = wording.backward if step.outgoing is False else wording.forward
+        dates = wording.dated or (not template and makes_its_target(step.edge.type, self.schema))
+        if dates and step.outgoing and not (step.back or phrases) and (age := self._take_age(far)):
+            template = wording.dated
+            phrases.append(attributes.when(age, self.schema))
+        if template:
+            gap = near.gap(template)
+        else:
+            gap = default_link(step.edge.type, near, far_end, step.outgoing, self.schema)
+        if near.many and far_end.many and not (far.counted or far.spread):
+            gap = _each(gap)
         role = wording.source if step.outgoing is False else wording.target
 
         if step.back:
@@ -181,20 +172,19 @@ class _Teller:
                 text += f" as {role}"
             if depth == 1 and far is not place and gap.before.startswith(("who ", "that ")):
                 gap = _also(gap)
-            return Clause(_with_edge_conditions(gap, text, "", phrases, asides))
-        if wording.dated and step.outgoing is not False and (age := self._bare_age(far)):
-            when = attributes.when(age, self.schema)
-            return Clause(_with_edge_conditions(english.gap(wording.dated, many), when, "", phrases, asides))
+            return Clause(_with_edge_conditions(gap, text, phrases, asides))
 
         noun, conditions, steps = self._name(far, role or far_end.noun, keep_noun=role is not None)
         text = self._determined(far, noun, conditions, role or far_end.noun)
-        own, clauses = self._clauses(far, conditions, steps, far_many, depth + 1)
-        tail = " ".join([*own, _joined(clauses, nested=True)] if clauses else own)
+        own, clauses = self._clauses(far, conditions, steps, far_end, depth + 1)
+        tail = " ".join([*own, joined(clauses, far_end, head=False)] if clauses else own)
         if tail and (gap.after or (enclose and clauses)):
             text, tail = f"{text} ({tail})", ""
-        return Clause(
-            _with_edge_conditions(gap, text, tail, phrases, asides), bool(tail), gap.before * (not gap.after)
-        )
+        elif tail and (steps or asides):
+            # At the end, the edge's conditions would seem to belong to a later edge or noun.
+            text, phrases, asides = f"{text}{_aside(phrases, asides)}", [], []
+        text = _with_edge_conditions(gap, f"{text} {tail}" if tail else text, phrases, asides)
+        return Clause(text, bool(tail), gap.before * (not gap.after))
 
     def _link_wording(self, step: Step) -> tuple[LinkWording, list[Condition]]:
         """The words for an edge, and the conditions on it that they do not say.
@@ -214,12 +204,15 @@ class _Teller:
                 return wording.model_copy(update=changes), conditions
         return wording, conditions
 
-    def _bare_age(self, place: Place) -> attributes.Bounds | None:
-        tests = list(attributes.merged(place.conditions))
-        if place.steps or place.at_least > 1 or place.choices or len(tests) != 1:
+    def _take_age(self, place: Place) -> Bounds | None:
+        """Take a node's age off it, to be said as the time of its edge."""
+        ages = [c for c in place.conditions if attributes.is_age(c.attribute, self.schema)]
+        tests = list(merged(ages))
+        worded = ages and ages[0].attribute in nouns.node_wording(place.type, self.schema).attributes
+        if worded or len(tests) != 1 or not isinstance(tests[0], Bounds):
             return None
-        age = tests[0]
-        return age if isinstance(age, attributes.Bounds) and attributes.is_age(age, self.schema) else None
+        place.conditions = tuple(condition for condition in place.conditions if condition not in ages)
+        return tests[0]
 
     def _reference(self, place: Place, earlier: Place, depth: int) -> str:
         person = nouns.is_person(earlier.type, self.schema)
@@ -256,32 +249,10 @@ def _also(gap: Gap) -> Gap:
     return Gap(" ".join([pronoun, *middle, *rest]), gap.after)
 
 
-def _with_edge_conditions(gap: Gap, noun: str, tail: str, phrases: list[str], asides: list[str]) -> str:
-    """An edge's conditions go at the end, or in brackets when the far end has clauses of its own."""
-    where = [f"where {english.listing(asides)}"] if asides else []
-    if tail:
-        aside = f" ({', '.join(phrases + where)})" if phrases or where else ""
-        return gap.around(f"{noun}{aside} {tail}")
-    return " ".join([gap.around(noun), *phrases, *(f"({text})" for text in where)])
+def _with_edge_conditions(gap: Gap, noun: str, phrases: list[str], asides: list[str]) -> str:
+    return " ".join([gap.around(noun), *phrases]) + _aside([], asides)
 
 
-def _joined(clauses: Sequence[Clause], nested: bool) -> str:
-    """Join with "and", saying the words that all the clauses start with only once."""
-    texts = [clause.text for clause in clauses]
-    shared = _shared_start(clauses) if len(clauses) > 1 else ""
-    rest = [text.removeprefix(shared) for text in texts]
-    if not nested:
-        return shared + english.listing(rest)
-    both = "both " if len(rest) == 2 and shared not in ("", "who ", "that ") else ""
-    return shared + both + " and ".join(rest)
-
-
-def _shared_start(clauses: Sequence[Clause]) -> str:
-    lead = clauses[0].lead
-    if all(clause.lead == lead for clause in clauses) and not lead.startswith(("with ", "whose ")) and lead:
-        return lead
-    first = clauses[0].text.partition(" ")[0] + " "
-    # After "who is blocked and", a past tense would read as a passive.
-    copula = any(clause.text.split()[1:2] in (["is"], ["are"], ["was"], ["were"]) for clause in clauses[:-1])
-    alike = all(clause.text.startswith(first) for clause in clauses)
-    return first if alike and first in ("who ", "that ", "with ") and not copula else ""
+def _aside(phrases: list[str], asides: list[str]) -> str:
+    said = [*phrases, f"where {english.listing(asides)}"] if asides else phrases
+    return f" ({', '.join(said)})" if said else ""

@@ -5,9 +5,14 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from relmine.report.lexicon import PLURALS
+from relmine.report.lexicon import IRREGULAR_VERBS, PLURALS, PREPOSITIONS
 
 _SINGULARS = {many: one for one, many in PLURALS.items()}
+_PAST_FORMS = {form: forms[1:] for forms in IRREGULAR_VERBS for form in forms[1:]}
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_SMALL_WORDS = PREPOSITIONS | {"a", "an", "and", "or", "the"}
+# A threshold with more digits than this is the result of a division, such as 1/3.
+_MOST_DIGITS = 12
 _COUNTS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 
 
@@ -26,9 +31,24 @@ def agree(template: str, many: bool) -> str:
     return re.sub(r"\{([^{}|]*)\|([^{}|]*)\}", r"\2" if many else r"\1", template)
 
 
-def gap(template: str, many: bool) -> Gap:
-    before, _, after = agree(template, many).partition("{}")
-    return Gap(before, after)
+class Subject(NamedTuple):
+    """The noun that a phrase is about."""
+
+    noun: str
+    many: bool = False
+    person: bool = False
+
+    @property
+    def who(self) -> str:
+        return "who" if self.person else "that"
+
+    def agree(self, template: str) -> str:
+        text = agree(template, self.many)
+        return self.who + text.removeprefix("that") if text.startswith("that ") else text
+
+    def gap(self, template: str) -> Gap:
+        before, _, after = self.agree(template).partition("{}")
+        return Gap(before, after)
 
 
 def words(name: str) -> list[str]:
@@ -46,7 +66,24 @@ def is_code(name: str) -> bool:
 def is_plural(word: str) -> bool:
     if word in _SINGULARS:
         return word not in PLURALS
-    return len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is", "as", "ics"))
+    return len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is", "as"))
+
+
+def is_past(word: str) -> bool:
+    return word in _PAST_FORMS or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))
+
+
+def past_forms(word: str) -> tuple[str, ...]:
+    """The past and the participle of a verb in either form."""
+    return _PAST_FORMS.get(word, (word, word))
+
+
+def title_case(text: str) -> str:
+    def cased(word: re.Match[str]) -> str:
+        small = word.start() and word[0].lower() in _SMALL_WORDS
+        return word[0].lower() if small else word[0].capitalize()
+
+    return re.sub(r"\w[\w']*", cased, text)
 
 
 def singular(noun: str) -> str:
@@ -94,13 +131,23 @@ def listing(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def count_word(count: int) -> str:
-    return _COUNTS[count] if count < len(_COUNTS) else number(count)
+def count_word(count: float) -> str:
+    return _COUNTS[int(count)] if count in range(len(_COUNTS)) else number(count)
+
+
+def ordinal(position: int) -> str:
+    if position <= len(_ORDINALS):
+        return _ORDINALS[position - 1]
+    suffix = {1: "st", 2: "nd", 3: "rd"}.get(position % 10, "th")
+    return f"{position}{'th' if position % 100 in (11, 12, 13) else suffix}"
 
 
 def number(value: float, scale: int = 1) -> str:
-    """Every digit of a value, since a rounded threshold would be another condition."""
+    """Never rounded, since a rounded threshold would be another condition. An endless one trails off."""
     exact = (Decimal(repr(float(value) + 0.0)) * scale).normalize()
     if exact and not 1e-6 <= abs(exact) < 1e15:
         return f"{exact:e}"
-    return f"{exact:,f}" if abs(exact) >= 10_000 else f"{exact:f}"
+    text = f"{exact:,f}" if abs(exact) >= 10_000 else f"{exact:f}"
+    if "." in text and len(exact.as_tuple().digits) > _MOST_DIGITS:
+        return text[: text.index(".") + 1 + max(2, 3 - exact.adjusted())] + "…"
+    return text

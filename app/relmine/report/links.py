@@ -1,53 +1,83 @@
 """An edge as a phrase about one of its ends, read from its name when the task gives no words for it."""
 
 import re
-from dataclasses import dataclass
 
 from relmine.bags.schema import Schema
 from relmine.report import english
-from relmine.report.english import Gap
+from relmine.report.english import Gap, Subject
 from relmine.report.lexicon import (
+    BARE_VERBS,
     DEALING_VERBS,
     INTRANSITIVE_VERBS,
     IRREGULAR_VERBS,
+    LINK_NOUNS,
+    MAKING_VERBS,
+    PEOPLE,
     PREDICATES,
     PREPOSITIONS,
+    VERBS_BEFORE_WITH,
 )
-from relmine.report.nouns import edge_noun
+from relmine.report.nouns import edge_noun, edge_wording
 
-_FORMS = {form: forms for forms in IRREGULAR_VERBS for form in forms[1:]}
 _BY_PRESENT = {forms[0]: forms for forms in IRREGULAR_VERBS}
 
 
-@dataclass(frozen=True)
-class End:
-    noun: str  # of its type
-    many: bool
-    person: bool
-
-
-def default_link(edge_type: str, near: End, far: End, outgoing: bool | None, schema: Schema) -> Gap:
+def default_link(edge_type: str, near: Subject, far: Subject, outgoing: bool | None, schema: Schema) -> Gap:
     """The phrase follows the near end and takes the far end in its gap. `outgoing` is None if undirected."""
-    worded = edge_type in schema.wording.edges and schema.wording.edges[edge_type].label
-    if outgoing is not None and not worded and not english.is_code(edge_type):
-        name = english.words(edge_type.replace("-", " "))
-        if readings := _readings(name, near, far, *((near, far) if outgoing else (far, near))):
-            return readings[0 if outgoing else 1]
-    if outgoing is None and not edge_type and not worded:
+    name, noun = _name(edge_type, schema), edge_noun(edge_type, schema)
+    if len(name) == 1 and name[0] in LINK_NOUNS:
+        noun = name[0]
+    elif name and (acts := _likely_source(name, near, far) if outgoing is None else outgoing) is not None:
+        if readings := _readings(name, near, far, *((near, far) if acts else (far, near))):
+            return readings[0 if acts else 1]
+    elif outgoing is None and noun == schema.wording.edge:
         return Gap("linked to ")
-    noun = edge_noun(edge_type, schema)
     edges = english.plural(noun, schema.wording.plurals) if far.many else english.indefinite(noun)
     return Gap(f"with {edges} {'from' if outgoing is False else 'to'} ")
 
 
-def _readings(name: list[str], near: End, far: End, source: End, target: End) -> tuple[Gap, Gap] | None:
+def makes_its_target(edge_type: str, schema: Schema) -> bool:
+    name = _name(edge_type, schema)
+    return bool(name) and name[0] in MAKING_VERBS and PREPOSITIONS.isdisjoint(name)
+
+
+def _name(edge_type: str, schema: Schema) -> list[str]:
+    """No words for a type that is a code, or has a label."""
+    name = english.words(edge_type.replace("-", " "))
+    short = name == ["is", "a"] or PREPOSITIONS.issuperset(name)
+    if edge_wording(edge_type, schema).label or (english.is_code(edge_type) and not short):
+        return []
+    if len(name) > 1 and name[-1].lower() == "id":  # a foreign key
+        return name[:-1]
+    if len(name) == 1 and name[0] in BARE_VERBS:
+        return [english.plural(name[0], {})]
+    return [*name, "with"] if len(name) == 1 and name[0] in VERBS_BEFORE_WITH else name
+
+
+def _likely_source(name: list[str], near: Subject, far: Subject) -> bool | None:
+    """Whether the near end is the subject of an undirected edge's verb. A person writes the paper."""
+    if near.noun == far.noun:
+        return True
+    if near.person == far.person or name[0] == "has" or name[-1] in ("by", "of", "to", "from"):
+        return None
+    return near.person if english.is_past(name[0]) or english.is_plural(name[0]) else None
+
+
+def _readings(
+    name: list[str], near: Subject, far: Subject, source: Subject, target: Subject
+) -> tuple[Gap, Gap] | None:
     """What the name says if the near end is the source, and if it is the target."""
     who, whom = ("who", "whom") if near.person else ("that", "which")
     near_is, far_is = ("are" if end.many else "is" for end in (near, far))
     # IN_CATEGORY and PLACED_ORDER repeat what the target's noun is about to say.
-    repeated = target.noun.split()
-    if len(name) > len(repeated) and english.singular(" ".join(name[-len(repeated) :])) == target.noun:
-        name = name[: -len(repeated)]
+    repeated = target.noun.lower().removesuffix(" node")
+    length = len(repeated.split())
+    if len(name) > length and english.singular(" ".join(name[-length:])).lower() == repeated:
+        name = name[:-length]
+    if name == ["is", "a"]:
+        return Gap("classed as "), Gap(f"under {whom} ", f" {far_is} classed")
+    if name == ["next"]:
+        name = ["followed", "by"]
     copula = name[0] in ("is", "was") and len(name) > 1
     name = name[1:] if copula else name
     first, last, text = name[0], name[-1], " ".join(name)
@@ -55,21 +85,26 @@ def _readings(name: list[str], near: End, far: End, source: End, target: End) ->
 
     if name == ["has"] or (len(name) == 1 and english.singular(first) == target.noun):
         return Gap("with "), Gap(f"{who} {'belong' if near.many else 'belongs'} to ")
-    if first == "has" and last not in PREPOSITIONS and not _is_past(name[1]):
-        role = english.singular(" ".join(name[1:]))
+    has = first == "has" and last not in PREPOSITIONS and not english.is_past(name[1])
+    if has or (len(name) == 1 and first in PEOPLE):
+        role = english.singular(" ".join(name[has:]))
         roles = english.plural(role, {})
         forward = f"whose {roles} include " if far.many else f"whose {role} is "
         return Gap(forward), Gap(f"{who} {near_is} {roles if near.many else f'the {role}'} of ")
+    if name == ["had"]:
+        return Gap(f"{who} had "), Gap(f"{who} belonged to ")
+    if len(name) == 1 and len(first) > 5 and first.endswith("ing"):
+        return Gap(f"{who} {near_is} {first} "), Gap(f"{whom} ", f" {far_is} {first}")
     if len(name) == 1 and first in PREPOSITIONS:
         return Gap(f"{first} "), Gap("with ")
-    if _is_past(first) and last == "by":
-        return Gap(f"{text} "), Gap(f"{who} {' '.join([_verb(first)[0], *name[1:-1]])} ")
-    if _is_past(first) and len(name) == 1:
-        past, participle = _verb(first)
+    if english.is_past(first) and last == "by":
+        return Gap(f"{text} "), Gap(f"{who} {' '.join([english.past_forms(first)[0], *name[1:-1]])} ")
+    if english.is_past(first) and len(name) == 1:
+        past, participle = english.past_forms(first)
         return Gap(f"{who} {past} "), Gap(f"{participle} by ")
-    if _is_past(first) and last in PREPOSITIONS:
+    if english.is_past(first) and last in PREPOSITIONS:
         deals = first in DEALING_VERBS and (source.person or source.noun == target.noun)
-        if not copula and (deals or first in INTRANSITIVE_VERBS or _verb(first)[1] != first):
+        if not copula and (deals or first in INTRANSITIVE_VERBS or english.past_forms(first)[1] != first):
             return Gap(f"{who} {text} "), Gap(f"{last} {whom} ", f" {middle}")
         return Gap(f"{text} "), Gap(f"{last} {whom} ", f" {far_is} {middle}")
     if last in PREPOSITIONS and (copula or last == "of" or first in PREDICATES):
@@ -86,19 +121,10 @@ def _readings(name: list[str], near: End, far: End, source: End, target: End) ->
     return None
 
 
-def _complement(text: str, preposition: str, end: End) -> str:
+def _complement(text: str, preposition: str, end: Subject) -> str:
     if preposition != "of" or text == "part":
         return text
     return english.plural(text, {}) if end.many else english.indefinite(text)
-
-
-def _is_past(word: str) -> bool:
-    return word in _FORMS or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))
-
-
-def _verb(word: str) -> tuple[str, ...]:
-    """The past and the participle of a verb in either form."""
-    return _FORMS.get(word, (word, word, word))[1:]
 
 
 def _participle(stem: str) -> str:

@@ -37,7 +37,9 @@ def node_noun(node_type: str, schema: Schema) -> str:
 
 
 def edge_label(edge_type: str, schema: Schema) -> str:
-    return edge_wording(edge_type, schema).label or _code(edge_type)
+    # A verb needs its quotes: a "cites" edge.
+    verb = edge_type.islower() and english.is_plural(edge_type)
+    return edge_wording(edge_type, schema).label or (f'"{edge_type}"' if verb else _code(edge_type))
 
 
 def edge_noun(edge_type: str, schema: Schema) -> str:
@@ -47,6 +49,10 @@ def edge_noun(edge_type: str, schema: Schema) -> str:
 def is_person(node_type: str, schema: Schema) -> bool:
     given = node_wording(node_type, schema).person
     return node_noun(node_type, schema).split()[-1] in PEOPLE if given is None else given
+
+
+def subject(node_type: str, schema: Schema, many: bool = False) -> english.Subject:
+    return english.Subject(node_noun(node_type, schema), many, is_person(node_type, schema))
 
 
 def _code(name: str) -> str:

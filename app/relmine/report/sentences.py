@@ -28,4 +28,4 @@ def describe(structure: Structure, schema: Schema) -> str:
     if len(phrases) < 2:
         return phrases[0] if phrases else "anything"
     overlap = sum(map(len, types)) > len(set().union(*types))
-    return f"{'; '.join(phrases[:-1])}; and {phrases[-1]}{' (these may overlap)' if overlap else ''}"
+    return "; plus ".join(phrases) + " (they may overlap)" * overlap

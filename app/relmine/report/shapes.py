@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from relmine.bags.schema import Schema
 from relmine.report import attributes, english, nouns
-from relmine.report.outline import is_counted, neighbours
+from relmine.report.joining import Clause, joined
+from relmine.report.outline import distances, is_counted, neighbours
 from relmine.structures import Part
 
 
@@ -28,7 +29,12 @@ def is_shape(part: Part) -> bool:
         return False
     centres = [part.anchor] if is_counted(part) else range(len(part.nodes))
     is_star = any(all(centre in (edge.source, edge.target) for edge in part.edges) for centre in centres)
-    return len(part.edges) >= 3 and not is_star
+    return (len(part.edges) >= 3 or _counts_ends(part)) and not is_star
+
+
+def _counts_ends(part: Part) -> bool:
+    """Whether the part is a chain from the anchor to the counted node."""
+    return is_counted(part) and distances(part, part.anchor)[part.counted or 0] == len(part.edges)
 
 
 def node_numbers(part: Part) -> dict[int, int]:
@@ -38,7 +44,8 @@ def node_numbers(part: Part) -> dict[int, int]:
 
 def cites_numbers(part: Part) -> bool:
     conditional = any(node.conditions for node in part.nodes)
-    return is_shape(part) and (len(_runs(part)) > 1 or is_counted(part) or conditional)
+    counts_inside = is_counted(part) and not _counts_ends(part)
+    return is_shape(part) and (len(_runs(part)) > 1 or counts_inside or conditional)
 
 
 def tell_shape(part: Part, schema: Schema) -> str:
@@ -77,6 +84,7 @@ def _backbone(part: Part) -> Run:
     def order(run: Run) -> object:
         # Branches get low numbers, and the same shape gets the same words however its nodes are listed.
         return (
+            _counts_ends(part) and run.nodes[0] != part.anchor,
             [-degrees[node] for node in run.nodes],
             [part.nodes[node].type for node in run.nodes],
             [part.edges[edge].type for edge in run.edges],
@@ -119,7 +127,8 @@ class _Teller:
 
     def sentence(self) -> str:
         backbone, *others = self.runs
-        text = f"a {'chain' if backbone.end is None else 'ring'} of {self._nodes(backbone.nodes)}"
+        shape = "chains" if _counts_ends(self.part) else "a chain" if backbone.end is None else "a ring"
+        text = f"{shape} of {self._nodes(backbone.nodes)}"
         if not self.one_edge_type:
             text += f" {self._joined_by(backbone.edges)}"
         extras = [self._extra(list(group)) for _, group in groupby(others, self._likeness)]
@@ -129,6 +138,9 @@ class _Teller:
             text += f"{comma} with {', '.join([*extras, f'and {last}']) if extras else last}"
         if self.one_edge_type and self.part.edges[0].type:
             text += f"{', all' if others else ''} {self._joined_by([0])}"
+        if _counts_ends(self.part):
+            count = english.number(self.part.at_least)
+            text += f" that lead from one {self.schema.wording.node} to at least {count} others"
         notes = list(self._notes())
         return f"{text}, where {english.listing(notes)}" if notes else text
 
@@ -145,13 +157,11 @@ class _Teller:
         new = [node for each in group for node in each.nodes]
         nodes = self._nodes(new) + self._numbering(new) if new else ""
         if len(run.edges) > 1:
-            joined = "" if self.one_edge_type else f" {self._joined_by(run.edges)}"
+            by = "" if self.one_edge_type else f" {self._joined_by(run.edges)}"
             if run.end is None:
-                return (
-                    f"a branch on {start} of {nodes}{joined}" if joined else f"a branch of {nodes} on {start}"
-                )
+                return f"a branch on {start} of {nodes}{by}" if by else f"a branch of {nodes} on {start}"
             way = "back to itself" if run.end == run.start else f"to {self._cite(run.end)}"
-            return f"a path from {start} {way} through {nodes}{joined}"
+            return f"a path from {start} {way} through {nodes}{by}"
         if self.one_edge_type and new:
             return f"{nodes} on {start}"
         noun = nouns.edge_noun(self.part.edges[run.edges[0]].type, self.schema)
@@ -176,8 +186,8 @@ class _Teller:
         """The numbers of new nodes, if the sentence goes on to use one."""
         if not any(node in self.cited and not self._is_alone(node) for node in nodes):
             return ""
-        first, last = self.numbers[nodes[0]], self.numbers[nodes[-1]]
-        return f" (number {first})" if first == last else f" (numbers {first} to {last})"
+        first, last = (english.ordinal(self.numbers[nodes[end]]) for end in (0, -1))
+        return f" (the {first})" if first == last else f" (the {first} to the {last})"
 
     def _joined_by(self, edges: list[int]) -> str:
         labels = [nouns.edge_label(self.part.edges[edge].type, self.schema) or "untyped" for edge in edges]
@@ -193,7 +203,7 @@ class _Teller:
     def _cite(self, node: int) -> str:
         if self._is_alone(node):
             return f"the {nouns.node_noun(self.part.nodes[node].type, self.schema)}"
-        return f"{self.schema.wording.node} {self.numbers[node]}"
+        return f"the {english.ordinal(self.numbers[node])} {self.schema.wording.node}"
 
     def _is_alone(self, node: int) -> bool:
         return sum(other.type == self.part.nodes[node].type for other in self.part.nodes) == 1
@@ -202,17 +212,13 @@ class _Teller:
         for number in self.numbers:
             node = self.part.nodes[number]
             wording = nouns.node_wording(node.type, self.schema).attributes
-            person = nouns.is_person(node.type, self.schema)
-            if phrases := attributes.node_phrases(
-                node.conditions, wording, self.schema, many=False, person=person, example="example"
-            ):
-                yield f"{self._cite(number)} is one {' and '.join(phrases)}"
-        if self.part.counted is not None and is_counted(self.part):
-            anchor, counted = self._cite(self.part.anchor), self._cite(self.part.counted)
+            subject = nouns.subject(node.type, self.schema)
+            if phrases := attributes.node_phrases(node.conditions, wording, self.schema, subject):
+                yield f"{self._cite(number)} is one {joined(list(map(Clause, phrases)), subject, head=False)}"
+        if self.part.counted is not None and is_counted(self.part) and not _counts_ends(self.part):
+            anchor, counted = self._cite(self.part.anchor).removeprefix("the "), self._cite(self.part.counted)
             count = english.number(self.part.at_least)
-            many = self._plural(self.schema.wording.node)
-            anchor = anchor.removeprefix("the ")
-            yield f"at least {count} different {many} can be {counted} for the same {anchor}"
+            yield f"there are at least {count} choices of {counted} for the same {anchor}"
 
     def _plural(self, noun: str) -> str:
         return english.plural(noun, self.schema.wording.plurals)

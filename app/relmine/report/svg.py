@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from relmine.bags.schema import Schema
 from relmine.report import attributes, english, nouns, palette
+from relmine.report.bounds import merged
 from relmine.report.layout import Box, Line, Point, arrange
 from relmine.report.markup import element
 from relmine.report.outline import Headed, distances, figures, is_counted
@@ -170,13 +171,14 @@ def _edge_lines(edge: PartEdge, schema: Schema) -> list[str]:
 def _condition_lines(
     conditions: Iterable[Condition], wording: Mapping[str, AttributeWording], schema: Schema, kind: str | None
 ) -> Iterator[str]:
-    for test in attributes.merged(conditions):
-        name = attributes.attribute_name(test.attribute)
+    for test in merged(conditions):
+        name, own = attributes.attribute_name(test.attribute), wording.get(test.attribute, AttributeWording())
         if isinstance(test, Condition):
-            yield from _wrapped(f"{test.value}" if test.attribute == kind else f"{name} = {test.value}")
+            value = attributes.text_value(test, own)
+            yield from _wrapped(value if test.attribute == kind else f"{name} = {value}")
             continue
-        unit = wording.get(test.attribute, AttributeWording()).unit or ""
-        if attributes.is_age(test, schema):
+        unit = own.unit or ""
+        if attributes.is_age(test.attribute, schema):
             unit = english.plural(english.singular(schema.age_unit or ""), {})
         unit, scale = ("%", 100) if test.attribute == "record_rate" else (unit, 1)
         if test.low is not None and test.high is not None and test.low != test.high:
