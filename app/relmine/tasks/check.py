@@ -43,7 +43,7 @@ def check_task(name: str, params: Mapping[str, Scalar], context: Context) -> Tas
         size = min(max(affordable, _PILOT_BAGS), _MOST_BAGS)
         cut = cut_bags(reader, historyless, _sample(order, examples, size))[0]
         bags, labels = cut.bags, examples.labels[selected]
-        first, last = (_day(bound(examples.as_of[selected])) for bound in (np.min, np.max))
+        first, last = (_day(bound(examples.as_of[selected].tolist())) for bound in (min, max))
         return TaskCheck(
             task=task.name,
             params=values,
@@ -72,7 +72,7 @@ def _sample(order: Ints, examples: Examples, size: int) -> Ints:
 
 
 def _day(time: int) -> str | None:
-    return None if time == NEVER else str(np.datetime_as_string(np.datetime64(int(time), "ms"), "auto"))
+    return None if time == NEVER else str(np.datetime_as_string(np.datetime64(time, "ms"), "auto"))
 
 
 def _sizes(offsets: Ints) -> BagSizes:

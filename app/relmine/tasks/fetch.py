@@ -118,10 +118,10 @@ def _batch(task: Task, chosen: Ints, roots: Ints, rows: list[Any]) -> Batch:
     builder = ElementsBuilder(task.file(TOML))
     for name, bags, *_, fields in rows:
         builder.add(name, task.spec.relationships.get(name), len(bags), list(zip(*fields, strict=True)))
-    bags, relationships, sources, targets = (
+    bags, relationships, starts, ends = (
         np.fromiter(chain.from_iterable(row[column] for row in rows), np.int64) for column in range(1, 5)
     )
-    nodes, places = np.unique(np.concatenate([roots, sources, targets]), return_inverse=True)
+    nodes, places = np.unique(np.concatenate([roots, starts, ends]), return_inverse=True)
     own, sources, targets = np.split(places.astype(np.int32), [len(roots), len(roots) + len(bags)])
     return Batch(chosen, nodes, own, bags.astype(np.int32), sources, targets, relationships, builder.build())
 

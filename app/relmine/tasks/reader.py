@@ -100,7 +100,7 @@ def graph_version(graph: Graph) -> str:
 def read_graph(context: Context, read: Callable[[Graph, str], Result]) -> Result:
     """Call `read` with the graph and its version between loads.
 
-    It is called again if the server goes away while it runs. A server that is down from the start is reported at once.
+    It is called again if the server goes away. A server that is down from the start is reported at once.
     """
     reached = False
 

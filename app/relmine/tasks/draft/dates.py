@@ -35,22 +35,22 @@ _DURATION_UNITS = {
 
 @dataclass(frozen=True)
 class Date:
-    property: Property
+    source: Property
     format: DateFormat
 
     def moment(self, element: str) -> str:
         """Its first moment, as a zoned datetime."""
-        value = f"{element}.{fragments.name(self.property.name)}"
+        value = f"{element}.{fragments.name(self.source.name)}"
         if self.format != "iso":
             return f"datetime({{epochMillis: {fragments.epoch_millis(value, self.format)}}})"
         return (
-            fragments.start_of(value) if "STRING" in self.property.types else f"datetime(toString({value}))"
+            fragments.start_of(value) if "STRING" in self.source.types else f"datetime(toString({value}))"
         )
 
     def is_past(self, element: str) -> str:
         """The plainest test that agrees with the extractor's."""
-        value = f"{element}.{fragments.name(self.property.name)}"
-        match sorted(self.property.types):
+        value = f"{element}.{fragments.name(self.source.name)}"
+        match sorted(self.source.types):
             case ["DATE"]:
                 return f"{value} < date(as_of)"
             case ["LOCAL DATETIME"]:
@@ -63,7 +63,7 @@ class Date:
 
     @property
     def is_year(self) -> bool:
-        return all(len(text) == 4 for text in self.property.texts)
+        return all(len(text) == 4 for text in self.source.texts)
 
 
 def words(name: str) -> str:

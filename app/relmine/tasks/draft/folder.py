@@ -97,7 +97,7 @@ def _summary(draft: Draft, examples: Examples) -> list[str]:
         "Examples": f"{positive:,} positive, {negative:,} negative, {unlabelled:,} unlabelled",
         "Nodes": ", ".join(draft.nodes),
         "Relationships": ", ".join(draft.relationships),
-        "Dated by": ", ".join(f"{kind}.{own.date.property.name}" for kind, own in kinds.items() if own.date),
+        "Dated by": ", ".join(f"{kind}.{own.date.source.name}" for kind, own in kinds.items() if own.date),
         "Identities": ", ".join(kind for kind, roles in draft.nodes.items() if roles.identity),
         "Hubs not followed": ", ".join(map(str, draft.walk.hubs)),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from relmine.bags.bagset import UNLABELLED, Ints
+from relmine.bags.bagset import UNLABELLED, Ints, Mask
 from relmine.bags.labels import encode_labels, is_self_evident, label_text
 from relmine.contract.base import Notice
 from relmine.contract.task import NewTask
@@ -57,7 +57,7 @@ def find_outcome(survey: Survey, request: NewTask) -> Outcome:
             outcome.params[option] = iso_duration(text, f"--{option}"), meaning
     if outcome.event:
         outcome.classes = f"no {label.name}", label.name
-        labels = _presence(label, sample.size).astype(np.int8)
+        labels: Ints = _presence(label, sample.size).astype(np.int8)
     else:
         labels = _read_classes(survey, request, outcome)
     others = [found for found in sample.properties.values() if found.name not in (label.name, request.as_of)]
@@ -145,12 +145,12 @@ def _read_classes(survey: Survey, request: NewTask, outcome: Outcome) -> Ints:
     return labels
 
 
-def _presence(found: Property, size: int) -> Ints:
+def _presence(found: Property, size: int) -> Mask:
     return np.isin(np.arange(size), list(found.values))
 
 
-def _presence_tells(present: Ints, labels: Ints) -> bool:
-    return marks_one_class(present > 0, labels) or separation(present * 1.0, labels) >= SUSPECT_VALUE_GAP
+def _presence_tells(present: Mask, labels: Ints) -> bool:
+    return marks_one_class(present, labels) or separation(present * 1.0, labels) >= SUSPECT_VALUE_GAP
 
 
 def _tells(found: Property, labels: Ints) -> bool:

@@ -48,8 +48,8 @@ def assign_roles(
     free = [found for found in sample.properties.values() if found.name not in barred]
     dates = {found.name: date for found in free if (date := as_date(found))}
     if as_of:
-        dates[as_of.property.name] = as_of
-        beginnings = [date for date in dates.values() if _BEGINNING.search(words(date.property.name))]
+        dates[as_of.source.name] = as_of
+        beginnings = [date for date in dates.values() if _BEGINNING.search(words(date.source.name))]
         roles.date = _own_date(beginnings, sample.size) or as_of
     elif dated:
         roles.date = _own_date(list(dates.values()), sample.size)
@@ -89,20 +89,20 @@ def _own_date(dates: list[Date], size: int) -> Date | None:
     """The date on which an element came to be: by its name, then the fullest, then the earliest."""
 
     def rank(date: Date) -> tuple[bool, float, str]:
-        found = date.property
+        found = date.source
         is_beginning = bool(_BEGINNING.search(words(found.name)))
         return not is_beginning, -round(len(found.values) / size, 1), statistics.median_low(found.texts)
 
     fitting = [
         date
         for date in dates
-        if not any(pattern.search(words(date.property.name)) for pattern in (_LATER, _BIRTH))
+        if not any(pattern.search(words(date.source.name)) for pattern in (_LATER, _BIRTH))
     ]
     return min(fitting, key=rank, default=None)
 
 
 def _place_date(roles: Roles, date: Date, dated: bool) -> None:
-    name = date.property.name
+    name = date.source.name
     if date is roles.date:
         return
     if not dated:

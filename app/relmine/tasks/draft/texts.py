@@ -30,12 +30,12 @@ def examples_cypher(draft: Draft) -> str:
     lines, known_at = [match], "as_of + duration($horizon)" if "horizon" in outcome.params else "null"
     if outcome.as_of:
         as_of = outcome.as_of.moment("root") + " + duration($offset)" * ("offset" in outcome.params)
-        lines = [f"{match} WHERE root.{name(outcome.as_of.property.name)} IS NOT NULL"]
+        lines = [f"{match} WHERE root.{name(outcome.as_of.source.name)} IS NOT NULL"]
         lines.append(f"WITH *, {as_of} AS as_of")
         columns["as_of"] = "as_of"
     if outcome.event:
         event = outcome.event.moment("root")
-        columns["label"] = f"root.{name(outcome.event.property.name)} IS NOT NULL"
+        columns["label"] = f"root.{name(outcome.event.source.name)} IS NOT NULL"
         if outcome.as_of:
             lines[-1] += f", {event} AS event"
             lines += ["// If it has already happened, there is nothing to predict."]
@@ -148,7 +148,7 @@ def _declared(kind: str, roles: Roles, kinds: dict[str, Roles]) -> dict[str, obj
     declared = {
         "id": roles.id,
         "name": roles.name,
-        "date": roles.date and roles.date.property.name,
+        "date": roles.date and roles.date.source.name,
         "date_format": roles.date and roles.date.format != "iso" and roles.date.format,
         "kind": roles.kind and attribute(roles.kind),
         "properties": listed(list(roles.properties)),
