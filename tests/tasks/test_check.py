@@ -14,7 +14,10 @@ MISTAKES = [
         "`as_of` gives the label away",
     ),
     (
-        {"examples": HONEST + ", c.checked + duration({days: CASE WHEN c.left THEN 1 ELSE 90 END}) AS known_at"},
+        {
+            "examples": HONEST
+            + ", c.checked + duration({days: CASE WHEN c.left THEN 1 ELSE 90 END}) AS known_at"
+        },
         "leak_known_at",
         "different rule",
     ),

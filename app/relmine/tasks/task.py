@@ -4,7 +4,6 @@ import difflib
 import functools
 import hashlib
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,9 @@ from relmine.contract.checking import checked
 from relmine.contract.task import MAX_FILE_CHARACTERS, TaskFiles
 from relmine.errors import InputError, LimitError
 from relmine.shipped import CYPHER
+from relmine.tables.text import open_text
 from relmine.tasks.spec import FORMAT_VERSION, Spec
+from relmine.toml import parse_toml
 
 TOML, EXAMPLES, BAG = "task.toml", "examples.cypher", "bag.cypher"
 
@@ -63,15 +64,11 @@ def read_files(folder: Path, name: str | None = None) -> TaskFiles:
 
 
 def _text(file: Path) -> str:
-    try:
-        if file.stat().st_size > MAX_FILE_CHARACTERS:
-            raise LimitError(f"{file} is larger than {MAX_FILE_CHARACTERS // 1000} kB.")
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    with open_text(file) as opened:
+        text = opened.read(MAX_FILE_CHARACTERS + 1)
+    if len(text) > MAX_FILE_CHARACTERS:
+        raise LimitError(f"{file} is longer than {MAX_FILE_CHARACTERS:,} characters.")
+    return text
 
 
 def parse_task(files: TaskFiles, *, remote: bool = False, built_in: bool = False) -> Task:
@@ -101,10 +98,7 @@ def _query(files: TaskFiles, file: str, text: str | None) -> str:
 def _with_base(files: TaskFiles) -> tuple[dict[str, Any], str | None, str | None]:
     """The table and the two queries, with what they leave out taken from the task that they extend."""
     where = f"{files.name}/{TOML}"
-    try:
-        table = tomllib.loads(files.task_toml.removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{where} is not valid TOML: {error}.") from None
+    table = parse_toml(files.task_toml.removeprefix("\ufeff"), where)
     if isinstance(version := table.get("format"), int) and version > FORMAT_VERSION:
         raise InputError(f"{where} has format {version}, which needs a newer relmine.")
     if (base := table.get("extends")) is None:

@@ -43,9 +43,7 @@ class Date:
         value = f"{element}.{fragments.name(self.source.name)}"
         if self.format != "iso":
             return f"datetime({{epochMillis: {fragments.epoch_millis(value, self.format)}}})"
-        return (
-            fragments.start_of(value) if "STRING" in self.source.types else f"datetime(toString({value}))"
-        )
+        return fragments.start_of(value) if "STRING" in self.source.types else f"datetime(toString({value}))"
 
     def is_past(self, element: str) -> str:
         """The plainest test that agrees with the extractor's."""
