@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from relmine.errors import InputError
 from relmine.service.app import create_app
 from relmine.settings import Settings, variable
 from tests.service.harness import required
@@ -49,6 +50,17 @@ def test_the_image_copies_files_that_exist_and_are_not_ignored():
     sources = " ".join(lines).split()
     assert [source for source in sources if not (ROOT / source).exists()] == []
     assert {f"!{source}" for source in sources} <= set((ROOT / ".dockerignore").read_text().split())
+
+
+def test_settings_are_read_as_people_write_them(monkeypatch):
+    monkeypatch.setenv("RELMINE_HOME", "~/somewhere")
+    monkeypatch.setenv("RELMINE_LOG_LEVEL", "DEBUG")
+    monkeypatch.setenv("RELMINE_API_KEY", "")
+    found = Settings()
+    assert (found.home, found.log_level, found.api_key) == (Path.home() / "somewhere", "debug", None)
+    monkeypatch.setenv("RELMINE_CONCURRENT_JOBS", "two")
+    with pytest.raises(InputError, match=r"RELMINE_CONCURRENT_JOBS: .*integer"):
+        Settings()
 
 
 def test_the_docs_list_exactly_the_settings():

@@ -61,5 +61,12 @@ def test_a_model_outlives_its_job_predicts_and_travels_as_a_file(service):
     assert len(table.text.splitlines()) == 41
     assert_problem(service.client.get(f"/v1/jobs/{job['id']}/structures.csv"), 404, "`mine` job")
 
+    job = service.succeeded("features", model="copy", bags=QUICK["bags"], format="csv")
+    header, *rows = csv.reader(
+        service.client.get(f"/v1/jobs/{job['id']}/files/features.csv").text.splitlines()
+    )
+    assert (len(rows), len(header) - 2) == (40, job["result"]["feature_count"])
+    assert "features.csv" in service.client.get(f"/v1/jobs/{job['id']}/report").text
+
     service.client.delete("/v1/models/copy")
     assert_problem(service.client.post("/v1/models/copy/predict", json={"bags": ring_bags(2)}), 404)

@@ -9,20 +9,30 @@ from relmine.contract.base import Model
 from relmine.contract.evaluate import EvaluateRequest, EvaluateResult
 from relmine.contract.load import LoadRequest, LoadResult
 from relmine.contract.mine import MineRequest, MineResult
-from relmine.contract.model import MODEL_NAME, PredictRequest, PredictResult, TrainRequest, TrainResult
+from relmine.contract.model import (
+    MODEL_NAME,
+    FeaturesRequest,
+    FeaturesResult,
+    PredictRequest,
+    PredictResult,
+    TrainRequest,
+    TrainResult,
+)
 from relmine.contract.source import Scalar
 from relmine.contract.task import TaskFiles, TaskInfo
 
 Item = TypeVar("Item")
 
 Name = Annotated[str, Field(pattern=MODEL_NAME)]
-JobKind = Literal["mine", "evaluate", "train", "predict", "load"]
+JobKind = Literal["mine", "evaluate", "train", "predict", "features", "load"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JobRequest = Annotated[
-    MineRequest | EvaluateRequest | TrainRequest | PredictRequest | LoadRequest, Field(discriminator="kind")
+    MineRequest | EvaluateRequest | TrainRequest | PredictRequest | FeaturesRequest | LoadRequest,
+    Field(discriminator="kind"),
 ]
 JobResult = Annotated[
-    MineResult | EvaluateResult | TrainResult | PredictResult | LoadResult, Field(discriminator="kind")
+    MineResult | EvaluateResult | TrainResult | PredictResult | FeaturesResult | LoadResult,
+    Field(discriminator="kind"),
 ]
 
 

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from relmine.contract.load import LoadRequest
-from relmine.contract.model import PredictRequest
 from relmine.contract.service import JobRequest
 from relmine.errors import InputError, NotFoundError
 from relmine.pipeline.context import Context
@@ -73,7 +72,9 @@ def _check_load(request: LoadRequest, context: Context) -> None:
 
 def _check_source(request: Any, context: Context) -> None:
     sources = sum(source is not None for source in (request.task, request.bagset, request.bags))
-    if sources > 1 or not (sources or isinstance(request, PredictRequest)):
+    # A model knows the task that it was trained on.
+    model = getattr(request, "model", None)
+    if sources > 1 or (not sources and model is None):
         raise InputError("Name one source of bags: a `task`, an uploaded `bagset`, or a file as `bags`.")
     if request.task is not None:
         resolve_params(find_task(request.task, context), request.params)
@@ -81,8 +82,8 @@ def _check_source(request: Any, context: Context) -> None:
         Store(context.settings).entry("bagset", request.bagset)
     if isinstance(request.bags, str):
         _check_file(request.bags, context)
-    if isinstance(request, PredictRequest):
-        _check_model(request.model, context)
+    if model is not None:
+        _check_model(model, context)
 
 
 def _check_model(name: str, context: Context) -> None:
