@@ -151,3 +151,9 @@ def test_a_common_value_does_not_take_all_the_cut_points():
 def test_cut_points_at_any_scale(scale):
     values = np.arange(-500.0, 500) * scale
     assert np.diff(np.searchsorted(values, cut_points(values, 4))).min() > 50
+
+
+def test_a_common_value_is_cut_just_below_at_a_readable_number():
+    values = np.concatenate([np.full(5000, 1 / 3), np.linspace(0, 0.32, 6), np.linspace(0.5, 1, 6)])
+    assert all(cut == round(cut, 2) for cut in cut_points(values, 8))
+    assert any(0.32 < cut <= 1 / 3 for cut in cut_points(values, 8))

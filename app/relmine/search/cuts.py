@@ -18,8 +18,14 @@ def cut_points(values: Floats, most: int) -> list[float]:
         weights = np.minimum(weights, max(weights.sum() / most, 1))
     shares = np.cumsum(weights) / weights.sum()
     # Each quantile may move halfway to its neighbours.
-    marks = distinct[np.searchsorted(shares, np.arange(1, 2 * most + 2) / (2 * most + 2))].tolist()
-    return sorted({_roundest(*marks[2 * cut : 2 * cut + 3]) for cut in range(most)})
+    marks = np.searchsorted(shares, np.arange(1, 2 * most + 2) / (2 * most + 2))
+    cuts = set()
+    for low, near, high in zip(marks[:-2:2], marks[1::2], marks[2::2], strict=True):
+        if low == near > 0:
+            # A value too common to move away from. Only the gap below it is free: 1/3 may become 0.33.
+            low, high = near - 1, near
+        cuts.add(_roundest(*distinct[[low, near, high]].tolist()))
+    return sorted(cuts)
 
 
 def _roundest(low: float, near: float, high: float) -> float:
