@@ -92,7 +92,7 @@ def graph_version(graph: Graph) -> str:
         result = session.run(_STORE)
         store, agent = result.values(), result.consume().server.agent
         bookmarks = sorted(session.last_bookmarks().raw_values)
-    if (version := tuple(map(int, re.findall(r"\d+", agent)[:2]))) and version < OLDEST_NEO4J:
+    if (found := re.match(r"Neo4j/(\d+)\.(\d+)", agent)) and (int(found[1]), int(found[2])) < OLDEST_NEO4J:
         raise InputError(f"Tasks need Neo4j {'.'.join(map(str, OLDEST_NEO4J))} or later, not {agent}.")
     return repr((store, bookmarks))
 
