@@ -9,7 +9,9 @@ from relmine.contract.model import Validation
 
 # The pull of a blend towards equal shares, in units of the summed log loss. It matters when bags are few.
 _EVENNESS = 4.0
-# A learner with less of a blend than this is left out.
+# A learner is left out if it gains less than this of what the best gains over chance, since a weak one gets
+# into a blend of few bags by luck; or if it has less than this share of the blend.
+_LEAST_GAIN = 0.7
 _LEAST_SHARE = 0.1
 
 
@@ -39,7 +41,9 @@ class Calibrator:
         """For scores[learner, bag]: each learner's share and slope, and the intercept of their sum."""
         slopes = np.array([self.scale(row)[0] for row in scores])
         scaled = (scores - scores.mean(axis=1, keepdims=True)) * slopes[:, None]
-        kept = slopes > 0
+        chance = self.loss(np.full(scores.shape[1], self._prior))
+        gains = np.array([chance - self.loss(self.log_odds(row)) for row in scores])
+        kept = (slopes > 0) & (gains >= min(_LEAST_GAIN * gains.max(), gains.max()))
         shares, intercept = np.zeros(len(scores)), self._prior
         while kept.any():
             shares[:] = 0

@@ -64,7 +64,7 @@ def fit_model(
     columns, table = _training_table(features, sample, progress)
     aggregates = int((columns < len(features.aggregates)).sum())
     trainers = _trainers(learner, sample, aggregates, seed, options.threads or core_count(), progress)
-    folds = min(5 if len(sample) < 2000 else 3, rarer)
+    folds = min(4 if len(sample) < 2000 else 3, rarer)
     miner = Miner(sample, options, folds + 1, progress)
 
     def examples(positions: Ints, found: Sequence[Found]) -> Examples:
@@ -155,9 +155,10 @@ def _trainers(
     trainers: dict[Learner, Trainer] = {
         "logistic": LogisticTrainer(),
         "tree": TreeTrainer(aggregates, seed, threads, progress),
-        "boosted": BoostedTrainer(seed, threads, progress),
+        "boosted": BoostedTrainer(len(bags), seed, threads, progress),
     }
-    if learner in ("auto", "kernel") and len(bags) <= machine.MOST_BAGS:
+    # Paths from a root describe a bag better than its likeness to others does, and at less cost.
+    if learner == "kernel" or (learner == "auto" and bags.roots is None and len(bags) <= machine.MOST_BAGS):
         if (kernel := machine.KernelTrainer(bags, progress)).usable:
             trainers["kernel"] = kernel
         elif learner == "kernel":

@@ -1,11 +1,13 @@
 """The learners that grow trees: a relational probability tree, and boosted trees."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from relmine.bags.bagset import Floats
+from relmine.bags.bagset import Floats, Ints
 from relmine.model.forest import MOST_DEPTH, Forest
 from relmine.model.learning import Examples
 from relmine.progress import Progress
@@ -13,7 +15,10 @@ from relmine.search.chi2 import chi2
 
 Node = dict[str, Any]  # as LightGBM dumps it
 
-ROUNDS = (25, 50, 100, 150, 200, 300, 400)
+ROUNDS = (20, 40, 80, 140, 220, 320, 450)
+# Boosting is offered the columns of most emphasis, and goes to the last rounds only with this many bags.
+MOST_COLUMNS = 400
+_MANY_BAGS, _ROUNDS_FOR_FEW = 1000, 4
 # The chi-squared that a split of the single tree must reach. 15 is about p = 0.0001.
 LEAST_CHI2 = (60.0, 30.0, 15.0, 8.0)
 
@@ -43,25 +48,33 @@ class _Grower:
 
 
 class BoostedTrainer(_Grower):
+    def __init__(self, bags: int, seed: int, threads: int, progress: Progress) -> None:
+        super().__init__(seed, threads, progress)
+        self._rounds = ROUNDS if bags >= _MANY_BAGS else ROUNDS[:_ROUNDS_FOR_FEW]
+
     def trials(self, train: Examples, test: Examples) -> Floats:
-        booster = self._boost(train, ROUNDS[-1])
+        columns, booster = self._boost(train, self._rounds[-1])
+        table = test.table.take(columns, axis=1)
         stages = [
-            booster.predict(test.table, start, stop - start, raw_score=True, **self._common)
-            for start, stop in zip((0, *ROUNDS), ROUNDS, strict=False)
+            booster.predict(table, start, stop - start, raw_score=True, **self._common)
+            for start, stop in pairwise((0, *self._rounds))
         ]
         return np.cumsum(stages, axis=0)
 
     def fit(self, train: Examples, setting: int) -> Forest:
-        return _flatten(self._boost(train, ROUNDS[setting]), _value, lambda _: True)
+        columns, booster = self._boost(train, self._rounds[setting])
+        forest = _flatten(booster, _value, lambda _: True)
+        return replace(forest, columns=columns[forest.columns])
 
-    def _boost(self, train: Examples, rounds: int) -> Any:
+    def _boost(self, train: Examples, rounds: int) -> tuple[Ints, Any]:
         rarer = int(np.bincount(train.labels, minlength=2).min())
-        return self._grow(
-            train.table,
+        columns = np.sort(np.argsort(-train.emphasis, kind="stable")[:MOST_COLUMNS])
+        return columns, self._grow(
+            train.table.take(columns, axis=1),
             train.labels,
             rounds,
             objective="binary",
-            learning_rate=0.05,
+            learning_rate=0.07,
             num_leaves=int(np.clip(rarer // 40, 6, 31)),
             max_depth=MOST_DEPTH,
             min_data_in_leaf=int(np.clip(rarer // 10, 1, 10)),
@@ -99,6 +112,7 @@ class TreeTrainer(_Grower):
             learning_rate=1.0,
             num_leaves=64,
             max_depth=6,
+            max_bin=63,
             min_data_in_leaf=int(np.clip(len(train.labels) // 10, 1, 5)),
         )
 
