@@ -27,7 +27,7 @@ _FREE = -2
 _TRIED = -1
 
 # Effort is counted in pairs of nodes or arcs looked at. A call returns after this much, to see a cancel.
-_EFFORT_OF_A_CALL = 30_000_000
+EFFORT_OF_A_CALL = 30_000_000
 
 
 class _Search(NamedTuple):
@@ -39,36 +39,46 @@ class _Search(NamedTuple):
     bounds: Ints  # [depth, right node or, last, none]: the bound on that choice, or _TRIED
 
 
+class Room(NamedTuple):
+    """The working memory of one thread."""
+
+    pair: Pair
+    bundle: Assignment
+    problem: Assignment
+    search: _Search
+
+
+def make_room(left: Graphs, ones: Ints, right: Graphs, others: Ints) -> Room:
+    """Enough to compare any of these left graphs with any of these right ones."""
+    height, width = int(left.node_counts[ones].max(initial=0)), int(right.node_counts[others].max(initial=0))
+    arcs = int(left.arc_counts[ones].max(initial=0)), int(right.arc_counts[others].max(initial=0))
+    shapes = height, width, height, width, height, (height, width + 1)
+    return Room(
+        make_pair(height, arcs[0], width, arcs[1]),
+        make_assignment(left.most_parallel, right.most_parallel),
+        make_assignment(height, width),
+        _Search(*(np.empty(shape, np.int64) for shape in shapes)),
+    )
+
+
 def common_sizes(
     left: Graphs,
     right: Graphs,
     likeness: Likeness,
     pairs: tuple[Ints, Ints],
-    at_least: Ints,
     at_most: Ints,
     effort: int,
     progress: Progress,
 ) -> tuple[Ints, Mask]:
-    """For each pair of a left and a right graph: their common size in UNITs, and whether that is proven.
-
-    A size that cannot beat `at_least` comes back as `at_least`, and one that reaches `at_most` ends the
-    search. When `effort` is spent on a pair, the size is that of the best common subgraph found.
-    """
-    ones, others = (np.ascontiguousarray(side, np.int64) for side in pairs)
-    sizes, proven = at_least.astype(np.int64), np.ones(len(ones), bool)
-    if not len(ones):
-        return sizes, proven
-    height, width = int(left.node_counts[ones].max()), int(right.node_counts[others].max())
-    pair = make_pair(height, int(left.arc_counts[ones].max()), width, int(right.arc_counts[others].max()))
-    bundle = make_assignment(*(int(np.diff(side.arc_edges).max(initial=0)) for side in (left, right)))
-    shapes = height, width, height, width, height, (height, width + 1)
-    room = pair, bundle, make_assignment(height, width), _Search(*(np.empty(s, np.int64) for s in shapes))
-    ceilings = at_most.astype(np.int64)
+    """`common_size` for each pair of a left and a right graph, and whether it is proven."""
+    ones, others, ceilings = (np.ascontiguousarray(each, np.int64) for each in (*pairs, at_most))
+    sizes, proven = np.zeros(len(ones), np.int64), np.ones(len(ones), bool)
+    room = make_room(left, ones, right, others)
     done = 0
     while done < len(ones):
         progress.check()
         rest = ones[done:], others[done:], sizes[done:], ceilings[done:], proven[done:]
-        done += _solve_pairs(left, right, likeness, *rest, effort, *room)
+        done += _solve_pairs(left, right, likeness, *rest, effort, room)
     return sizes, proven
 
 
@@ -83,24 +93,45 @@ def _solve_pairs(
     ceilings: Ints,
     proven: Mask,
     effort: int,
-    pair: Pair,
-    bundle: Assignment,
-    problem: Assignment,
-    search: _Search,
+    room: Room,
 ) -> int:
-    # A part's elements match wholly or not at all, so a better map is better by a whole unit.
-    step = UNIT if likeness.passes.shape[0] else 1
     spent = 0
     for place in range(len(ones)):
-        if spent > _EFFORT_OF_A_CALL:
+        if spent > EFFORT_OF_A_CALL:
             return place
-        if sizes[place] < ceilings[place]:
-            height, width = weigh(left, ones[place], right, others[place], likeness, pair, bundle)
-            sizes[place], proven[place], cost = _solve(
-                pair, problem, search, height, width, sizes[place], ceilings[place], step, effort
-            )
-            spent += cost + 100
+        limits = sizes[place], ceilings[place], effort
+        sizes[place], proven[place], cost = common_size(
+            left, ones[place], right, others[place], likeness, limits, room
+        )
+        spent += cost
     return len(ones)
+
+
+@hot_subkernel
+def common_size(
+    left: Graphs,
+    one: int,
+    right: Graphs,
+    other: int,
+    likeness: Likeness,
+    limits: tuple[int, int, int],
+    room: Room,
+) -> tuple[int, bool, int]:
+    """The size in UNITs of two graphs' largest common subgraph, whether it is proven, and the effort spent.
+
+    A size that cannot beat `at_least` comes back as that, and one that reaches `at_most` ends the search.
+    Once `effort` is spent, the size is that of the best common subgraph found.
+    """
+    at_least, at_most, effort = limits
+    if at_least >= at_most:
+        return at_least, True, 0
+    # A part's elements match wholly or not at all, so a better map is better by a whole unit.
+    step = UNIT if likeness.passes.shape[0] else 1
+    height, width = weigh(left, one, right, other, likeness, room.pair, room.bundle)
+    size, proven, cost = _solve(
+        room.pair, room.problem, room.search, height, width, at_least, at_most, step, effort
+    )
+    return size, proven, cost + 100
 
 
 @hot_subkernel

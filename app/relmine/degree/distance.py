@@ -6,13 +6,15 @@ the attribute's range, and a missing value is 1 from any other. Elements that wo
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from relmine.bags.bagset import BagSet, Column, Floats, Ints, Mask, offsets_of, owners_of
-from relmine.degree.common import common_sizes
-from relmine.degree.graphs import UNIT, graph_sizes, graphs_of, root_mask
-from relmine.degree.weights import Likeness
+from relmine.degree.common import EFFORT_OF_A_CALL, Room, common_size, make_room
+from relmine.degree.graphs import UNIT, Graphs, graph_sizes, graphs_of, root_mask
+from relmine.degree.weights import Likeness, resemblance
+from relmine.kernels import kernel
 from relmine.progress import Progress
 
 # About a tenth of a millisecond for a pair of graphs.
@@ -21,7 +23,6 @@ EFFORT = 100_000
 MOST_ELEMENT_PAIRS = 1_000_000
 
 _MISSING = -(1 << 40)
-_FIRST_BATCH = 16
 
 
 class Distances:
@@ -40,81 +41,108 @@ class Distances:
         element_graphs = np.r_[bags.node_graphs, owners_of(bags.graph_edges)]
         is_known = np.ones(len(element_graphs), bool) if known is None else known[element_graphs]
         self._likeness = _likeness(bags, np.r_[node_kinds, edge_kinds], is_known)
-        self._census = _Census(bags, node_kinds, element_graphs)
+        self._census = _census(bags, node_kinds, element_graphs)
 
-    def between(self, graph: int, others: Ints) -> Floats:
-        """The distance from one graph to each of the others."""
-        return 1 - self._similarities(graph, others, self._census.shared(graph)[others], 0.0)
-
-    def nearest(self, graph: int, candidates: Ints, k: int) -> Ints:
-        """The k candidates that are nearest to a graph, the nearest first.
+    def nearest(self, graph: int, candidates: Ints, k: int) -> tuple[Ints, Floats]:
+        """The k candidates that are nearest to a graph, the nearest first, and their distances.
 
         Candidates are compared in the order of a bound on their similarity, until none left can do better.
         """
-        shared = self._census.shared(graph)[candidates]
-        bounds = self._share(graph, candidates, shared * UNIT)
-        waiting = np.argsort(-bounds, kind="stable")
-        nearest, similarities, floor = np.empty(0, np.int64), np.empty(0), 0.0
-        size = max(k, _FIRST_BATCH)
-        while len(waiting):
-            batch, waiting, size = waiting[:size], waiting[size:], 4 * size
-            found = self._similarities(graph, candidates[batch], shared[batch], floor)
-            nearest, similarities = np.r_[nearest, batch], np.r_[similarities, found]
-            best = np.argsort(-similarities, kind="stable")[:k]
-            nearest, similarities = nearest[best], similarities[best]
-            floor = similarities[-1]
-            waiting = waiting[bounds[waiting] > floor]
-        return candidates[nearest]
-
-    def _similarities(self, graph: int, others: Ints, shared: Ints, floor: float) -> Floats:
-        """1 less the distance; but where that cannot be above `floor`, any value that is not."""
-        sizes = self._sizes[others]
-        common = shared * UNIT
-        small = np.flatnonzero(sizes * self._sizes[graph] <= MOST_ELEMENT_PAIRS)
-        common[small], proven = common_sizes(
-            self._graphs,
-            self._graphs,
-            self._likeness,
-            (np.full(len(small), graph), others[small]),
-            at_least=(floor * UNIT * np.maximum(sizes[small], self._sizes[graph])).astype(np.int64),
-            at_most=common[small],
-            effort=EFFORT,
-            progress=self._progress,
-        )
-        if proven.sum() < len(others):
-            self.exact = False
-        return self._share(graph, others, common)
-
-    def _share(self, graph: int, others: Ints, common: Ints) -> Floats:
-        larger = np.maximum(self._sizes[others], self._sizes[graph]) * UNIT
-        return np.where(larger > 0, common / np.maximum(larger, 1), 1.0)
+        candidates, sizes = candidates.astype(np.int64), self._sizes
+        shared = np.zeros(len(candidates), np.int64)
+        _count_shared(self._census, int(graph), candidates, shared)
+        larger = np.maximum(sizes[candidates], sizes[graph])
+        order = np.argsort((larger - shared) / np.maximum(larger, 1), kind="stable")
+        candidates, shared = candidates[order], shared[order]
+        small = sizes[candidates] * sizes[graph] <= MOST_ELEMENT_PAIRS
+        room = make_room(self._graphs, np.full(int(small.any()), graph), self._graphs, candidates[small])
+        best = np.zeros(min(k, len(candidates)), np.int64), np.full(min(k, len(candidates)), -1.0)
+        done = 0
+        while done < len(candidates):
+            self._progress.check()
+            rest = candidates[done:], shared[done:], small[done:]
+            compared, proven = _improve(
+                self._graphs, self._likeness, sizes, int(graph), *rest, best, EFFORT, room
+            )
+            done += compared
+            if not proven:
+                self.exact = False
+        return best[0], 1 - best[1]
 
 
-class _Census:
+@kernel
+def _improve(
+    graphs: Graphs,
+    likeness: Likeness,
+    sizes: Ints,
+    graph: int,
+    candidates: Ints,
+    shared: Ints,
+    small: Mask,
+    best: tuple[Ints, Floats],
+    effort: int,
+    room: Room,
+) -> tuple[int, bool]:
+    """Let candidates into the nearest so far. Returns how many are settled, and whether that was exact."""
+    nearest, similarities = best
+    spent, exact = 0, True
+    for place in range(len(candidates)):
+        if spent > EFFORT_OF_A_CALL:
+            return place, exact
+        other = candidates[place]
+        whole, common = max(sizes[graph], sizes[other]) * UNIT, shared[place] * UNIT
+        if (common / whole if whole else 1.0) <= similarities[-1]:
+            break
+        needed = int(max(similarities[-1], 0.0) * whole)
+        if common == whole == UNIT:  # two rows of a flat table
+            common = resemblance(likeness, graphs.graph_nodes[graph], graphs.graph_nodes[other], needed)
+        elif small[place]:
+            limits = needed, common, effort
+            common, proven, cost = common_size(graphs, graph, graphs, other, likeness, limits, room)
+            spent, exact = spent + cost, exact and proven
+        else:
+            exact = False
+        similarity = common / whole if whole else 1.0
+        rank = len(nearest)
+        while rank and similarities[rank - 1] < similarity:
+            if rank < len(nearest):
+                nearest[rank], similarities[rank] = nearest[rank - 1], similarities[rank - 1]
+            rank -= 1
+            nearest[rank], similarities[rank] = other, similarity
+    return len(candidates), exact
+
+
+class _Census(NamedTuple):
     """How many elements of each sort each graph has. An edge's sort includes those of its ends."""
 
-    def __init__(self, bags: BagSet, node_kinds: Ints, element_graphs: Ints) -> None:
-        from scipy.sparse import coo_array
+    graph_sorts: Ints  # offsets
+    sorts: Ints  # ascending within a graph
+    counts: Ints
 
-        ends = np.stack([node_kinds[bags.sources], node_kinds[bags.targets]])
-        if not bags.directed:
-            ends.sort(axis=0)
-        kinds = 2 * len(bags.node_type_names)
-        end_sorts = np.unique(ends[0] * kinds + ends[1], return_inverse=True)[1]
-        edge_sorts = kinds + end_sorts * len(bags.edge_type_names) + bags.edge_types
-        names, sorts = np.unique(np.r_[node_kinds, edge_sorts], return_inverse=True)
-        counts = coo_array((np.ones_like(sorts), (element_graphs, sorts)), (bags.graph_count, len(names)))
-        self._by_graph, self._by_sort = counts.tocsr(), counts.tocsc()
 
-    def shared(self, graph: int) -> Ints:
-        """For each graph, the most elements that it can have in common with this one."""
-        rows, columns = self._by_graph, self._by_sort
-        shared = np.zeros(rows.shape[0], np.int64)
-        own = slice(rows.indptr[graph], rows.indptr[graph + 1])
-        for sort, count in zip(rows.indices[own].tolist(), rows.data[own].tolist(), strict=True):
-            holders = slice(columns.indptr[sort], columns.indptr[sort + 1])
-            shared[columns.indices[holders]] += np.minimum(columns.data[holders], count)
-        return shared
+def _census(bags: BagSet, node_kinds: Ints, element_graphs: Ints) -> _Census:
+    ends = np.stack([node_kinds[bags.sources], node_kinds[bags.targets]])
+    if not bags.directed:
+        ends.sort(axis=0)
+    kinds = 2 * len(bags.node_type_names)
+    end_sorts = np.unique(ends[0] * kinds + ends[1], return_inverse=True)[1]
+    edge_sorts = kinds + end_sorts * len(bags.edge_type_names) + bags.edge_types
+    names, sorts = np.unique(np.r_[node_kinds, edge_sorts], return_inverse=True)
+    keys, counts = np.unique(element_graphs.astype(np.int64) * len(names) + sorts, return_counts=True)
+    graphs, sorts = np.divmod(keys, max(len(names), 1))
+    return _Census(offsets_of(np.bincount(graphs, minlength=bags.graph_count)), sorts, counts)
+
+
+@kernel
+def _count_shared(census: _Census, graph: int, others: Ints, shared: Ints) -> None:
+    graph_sorts, sorts, counts = census
+    for place in range(len(others)):
+        mine, end = graph_sorts[graph], graph_sorts[graph + 1]
+        for theirs in range(graph_sorts[others[place]], graph_sorts[others[place] + 1]):
+            while mine < end and sorts[mine] < sorts[theirs]:
+                mine += 1
+            if mine < end and sorts[mine] == sorts[theirs]:
+                shared[place] += min(counts[mine], counts[theirs])
 
 
 def _likeness(bags: BagSet, kinds: Ints, is_known: Mask) -> Likeness:

@@ -22,14 +22,9 @@ class Graphs(NamedTuple):
     arc_edges: Ints  # offsets into the next two
     edges: Ints  # element numbers
     outward: Ints  # 1 where a directed edge points along its arc
-
-    @property
-    def node_counts(self) -> Ints:
-        return np.diff(self.graph_nodes)
-
-    @property
-    def arc_counts(self) -> Ints:
-        return np.diff(self.node_arcs[self.graph_nodes])
+    node_counts: Ints
+    arc_counts: Ints
+    most_parallel: int  # the most edges in a link
 
 
 def link_graphs(
@@ -43,13 +38,17 @@ def link_graphs(
     order = np.argsort(keys, kind="stable")
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     tails, heads = tails[order[firsts]], heads[order[firsts]]
+    node_arcs, arc_edges = offsets_of(np.bincount(tails, minlength=node_count)), np.r_[firsts, len(order)]
     return Graphs(
         graph_nodes=graph_nodes.astype(np.int64),
-        node_arcs=offsets_of(np.bincount(tails, minlength=node_count)),
+        node_arcs=node_arcs,
         heads=heads - graph_nodes[owners_of(graph_nodes)[heads]],
-        arc_edges=np.r_[firsts, len(order)],
+        arc_edges=arc_edges,
         edges=node_count + np.r_[np.arange(len(starts)), proper][order],
         outward=((order < len(starts)) & directed).astype(np.int8),
+        node_counts=np.diff(graph_nodes).astype(np.int64),
+        arc_counts=np.diff(node_arcs[graph_nodes]),
+        most_parallel=int(np.diff(arc_edges).max(initial=0)),
     )
 
 

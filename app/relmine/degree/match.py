@@ -152,7 +152,6 @@ class Degrees:
             self._graphs,
             Likeness(np.array(kinds, np.int64), passes, none, none),
             (ones, others),
-            at_least=np.zeros(len(ones), np.int64),
             at_most=(sizes[ones] - 1) * UNIT,
             effort=EFFORT,
             progress=self._progress,

@@ -23,8 +23,8 @@ class Neighbours:
         """A training bag is not its own neighbour. Any thread may call this."""
         candidates = self._candidates[self._graph_bags[self._candidates] != bag]
         graphs = range(*self._bags.bag_graphs[bag : bag + 2])
-        near = [self._graph_bags[self.distances.nearest(graph, candidates, self._k)] for graph in graphs]
-        return most_extreme_ratio(near, self._bags.labels)
+        near = [self.distances.nearest(graph, candidates, self._k)[0] for graph in graphs]
+        return most_extreme_ratio([self._graph_bags[each] for each in near], self._bags.labels)
 
 
 def most_extreme_ratio(neighbour_bags: list[Ints], labels: Ints) -> float:

@@ -1,6 +1,6 @@
 """What each node and link of one graph is worth when it is mapped to each of another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from relmine.bags.bagset import Ints
 from relmine.degree.assignment import Assignment, assign
 from relmine.degree.graphs import UNIT, Graphs
-from relmine.kernels import hot_subkernel
+from relmine.kernels import hot_subkernel, inlined
+
+_VALUES_AT_ONCE = 32
 
 
 class Likeness(NamedTuple):
@@ -45,16 +47,25 @@ def make_pair(left_nodes: int, left_arcs: int, right_nodes: int, right_arcs: int
 
 @hot_subkernel
 def _worth(likeness: Likeness, left: int, right: int) -> int:
-    kinds, passes, element_values, values = likeness
-    if passes.shape[0]:
-        return UNIT if passes[kinds[left], right] else 0
+    if likeness.passes.shape[0]:
+        return UNIT if likeness.passes[likeness.kinds[left], right] else 0
+    return resemblance(likeness, left, right, np.int64(0))
+
+
+@inlined
+def resemblance(likeness: Likeness, left: int, right: int, at_least: Any) -> int:
+    """What two elements of bags are worth, or 0 as soon as that is known to be under `at_least`."""
+    kinds, _, element_values, values = likeness
     if kinds[left] != kinds[right]:
         return 0
     first, second = np.uint64(element_values[left]), np.uint64(element_values[right])
     count = element_values[left + 1] - element_values[left]
     distance = 0
-    for place in range(count):
-        distance += min(abs(values[first + np.uint64(place)] - values[second + np.uint64(place)]), UNIT)
+    for start in range(0, count, _VALUES_AT_ONCE):
+        for place in range(start, min(start + _VALUES_AT_ONCE, count)):
+            distance += min(abs(values[first + np.uint64(place)] - values[second + np.uint64(place)]), UNIT)
+        if distance > (UNIT - at_least) * count:
+            return 0
     # Rounded down, so that only equal elements are worth a whole unit.
     return UNIT + -distance // count if distance else UNIT
 
