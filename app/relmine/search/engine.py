@@ -58,12 +58,32 @@ class Searcher:
         self._options = options
         self._ground = Ground(bags, options)
 
-    def run(self, labels: Ints, pool: int, floor: float = 0.0, progress: Progress | None = None) -> Outcome:
-        """As `search`, but only for structures that score above `floor`."""
-        load_kernels()
-        return self._run(labels, pool, floor, progress or Progress(), time.perf_counter())
+    def run(
+        self,
+        labels: Ints,
+        pool: int,
+        floor: float = 0.0,
+        progress: Progress | None = None,
+        *,
+        quick: bool = False,
+    ) -> Outcome:
+        """As `search`, but only for structures that score above `floor`.
 
-    def _run(self, labels: Ints, size: int, floor: float, progress: Progress, started: float) -> Outcome:
+        A `quick` search joins parts by the greedy climb alone, so it is seldom complete.
+        """
+        load_kernels()
+        return self._run(labels, pool, floor, progress or Progress(), time.perf_counter(), quick=quick)
+
+    def _run(
+        self,
+        labels: Ints,
+        size: int,
+        floor: float,
+        progress: Progress,
+        started: float,
+        *,
+        quick: bool = False,
+    ) -> Outcome:
         ground, options, space = self._ground, self._options, self._ground.space
         layout = make_layout(ground.bags, labels, space.direction)
         pool = Pool(size, layout, parts=space.max_parts, floor=floor, distinct_covers=not options.plain)
@@ -95,7 +115,7 @@ class Searcher:
                         combiner.climb()
                         tried, combiner.evaluated = tried + combiner.evaluated, 0
             budget.extend(started + options.time_limit)
-            for combiner in combiners:
+            for combiner in [] if quick else combiners:
                 combiner.exhaust()
 
         unexplored = max([growth.unexplored, *(combiner.unexplored for combiner in combiners)])
@@ -142,15 +162,18 @@ def _worth_keeping(items: Items, layout: Layout, pool: Pool, *, joining: bool) -
 
 
 def all_parts(
-    bags: BagSet, options: SearchOptions, progress: Progress | None = None
+    bags: BagSet, options: SearchOptions, progress: Progress | None = None, *, floor: float = 0.0
 ) -> tuple[list[Part], SearchSummary]:
-    """Every uncounted part of the space that occurs in a bag of a sought class, smallest first."""
+    """Every uncounted part of the space whose bound is above `floor`, smallest first.
+
+    With no floor, that is each one that occurs in a bag of a sought class.
+    """
     load_kernels()
     started = time.perf_counter()
     ground = Ground(bags, options.model_copy(update={"counts": False, "max_parts": 1}))
     layout = make_layout(bags, bags.labels, ground.space.direction)
     # Nothing is offered to the pool, so the bar stays on the floor.
-    pool = Pool(1, layout, parts=1, floor=0.0, distinct_covers=False)
+    pool = Pool(1, layout, parts=1, floor=floor, distinct_covers=False)
     parts: list[Part] = []
     with Budget(
         progress or Progress(), threads=options.threads, deadline=started + options.time_limit
