@@ -88,7 +88,8 @@ def graph_version(graph: Graph) -> str:
     The bookmark counts transactions. A store that was made anew counts from the start, but has a new id, and
     one that was restored from a backup soon differs in size.
     """
-    with graph.session(default_access_mode=neo4j.READ_ACCESS) as session:
+    # Shared bookmarks would mix in whatever other databases this process has asked, such as `system`.
+    with graph.session(default_access_mode=neo4j.READ_ACCESS, bookmark_manager=None) as session:
         result = session.run(_STORE)
         store, agent = result.values(), result.consume().server.agent
         bookmarks = sorted(session.last_bookmarks().raw_values)
