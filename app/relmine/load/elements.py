@@ -7,7 +7,7 @@ from relmine.contract.load import ElementCounts
 from relmine.errors import InputError
 from relmine.load.mapping import Mapping, NodeSpec, RelationshipSpec, Rows
 from relmine.progress import Progress
-from relmine.tables.stage import Database, users_sql
+from relmine.tables.database import Database, users_sql
 from relmine.tables.values import identifier
 
 

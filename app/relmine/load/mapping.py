@@ -99,7 +99,7 @@ class Mapping(Model):
                 if len({it.lower() for it in group}) < len(group):
                     raise ValueError(f"names must differ by more than case: {', '.join(group)}")
         for rows in [*self.nodes, *self.relationships]:
-            if rows.table is not None and rows.table not in [*self.tables, *self.views]:
+            if rows.table is not None and rows.table.lower() not in map(str.lower, self.tables | self.views):
                 raise ValueError(f"there is no table {rows.table!r}. The tables are {', '.join(self.tables)}")
         for relationship in self.relationships:
             for end in (relationship.start, relationship.end):

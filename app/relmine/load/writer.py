@@ -15,7 +15,7 @@ from relmine.db.connection import quoted
 from relmine.load.elements import Elements, Nodes, Relationships, as_written
 from relmine.load.record import Claim, Holding
 from relmine.progress import Progress
-from relmine.tables.stage import Database
+from relmine.tables.database import Database
 from relmine.tables.values import literal
 
 BATCH_ROWS = 10_000

@@ -22,8 +22,9 @@ from relmine.load.mapping import Mapping, built_in_mappings, read_mapping
 from relmine.load.record import ClaimedByAnotherError, Ledger, new_load_id, read_ledgers
 from relmine.load.update import Update, held_count, holding_of, schema_statements
 from relmine.pipeline.context import Context
+from relmine.tables.database import staging_database
 from relmine.tables.layout import NOTE
-from relmine.tables.stage import TableReader, stage_absent, staging_database
+from relmine.tables.stage import TableReader, stage_absent
 
 # From this many rows on, it pays to stop an empty server and import.
 _WORTH_A_RESTART = 200_000

@@ -18,6 +18,7 @@ WRONG_WIDTH = "the wrong number of cells"
 _FOOTER_ROWS = 10
 # So many rows that end early, and none that ends in an empty cell, are the writer's habit and not damage.
 _HABIT = 3
+_REMARK = ("#", "--", "(")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\b(?![-_])", re.IGNORECASE)
 
 
@@ -29,6 +30,8 @@ class Layout:
     header: list[str]
     # Where each declared column stands.
     positions: list[int]
+    # The row under the header gives the columns' units.
+    has_units: bool = False
 
 
 def plain_name(name: str) -> str:
@@ -75,7 +78,18 @@ def find_layout(path: Path, spec: TableSpec) -> Layout:
     number, separator, header = max(splits, key=fit)
     while not header[-1]:
         header.pop()
-    return Layout(separator, number, header, column_positions(f"{path}, line {number}", wanted, header))
+    positions = column_positions(f"{path}, line {number}", wanted, header)
+    below = next((cells for at, it, cells in splits if at > number and it == separator), [])
+    has_units = not spec.rows_under_header and _are_units(below, positions, spec)
+    return Layout(separator, number, header, positions, has_units)
+
+
+def _are_units(cells: list[str], positions: list[int], spec: TableSpec) -> bool:
+    """No digit, and only what cannot be a value, such as `kg` above numbers."""
+    kinds = dict(zip(positions, spec.columns.values(), strict=True))
+    filled = [kinds[at] for at, cell in enumerate(cells) if cell and at in kinds]
+    is_unit = [kind not in ("text", "boolean") for kind in filled]
+    return bool(filled) and all(is_unit) and len(kinds) > 1 and not any(map(str.isdigit, "".join(cells)))
 
 
 def table_rows(path: Path, spec: TableSpec, layout: Layout) -> Iterator[tuple[int, str, list[str]]]:
@@ -97,7 +111,7 @@ def table_rows(path: Path, spec: TableSpec, layout: Layout) -> Iterator[tuple[in
             if too_long:
                 raise _width_error(path, line, cells, width, "Put a cell that holds the separator in quotes.")
             if len(short_rows) < _HABIT:
-                short_rows.append((line, cells))
+                short_rows.append((line, cells.copy()))
         elif len(cells) >= width and not cells[width - 1]:
             spells_out_empty_ends = True
         cells += [""] * (width - len(cells))
@@ -121,28 +135,37 @@ def _marked_rows(path: Path, spec: TableSpec, layout: Layout) -> Iterator[tuple[
     )
     width = len(layout.header)
     waiting: deque[tuple[int, list[str], bool]] = deque()
-    for line, cells in islice((row for row in rows if any(row[1])), spec.rows_under_header, None):
-        is_comment = cells[0].startswith("#") and len(cells) == 1 < width
+    filled = islice((row for row in rows if any(row[1])), spec.rows_under_header, None)
+    if layout.has_units:
+        yield *next(filled), True
+    for line, cells in filled:
+        is_comment = cells[0].startswith(("#", "```")) and len(cells) == 1 < width
         waiting.append((line, cells, is_comment or cells[:width] == layout.header))
         if len(waiting) > _FOOTER_ROWS:
             yield waiting.popleft()
     tail = list(waiting)
     data_rows = len(tail)
-    while data_rows > 1 and (
-        tail[data_rows - 1][2] or _is_footer(tail[data_rows - 1][1], tail[:data_rows], width)
-    ):
+    while data_rows > 1 and width > 1 and _ends_in_note(tail[:data_rows]):
         data_rows -= 1
     yield from tail[:data_rows]
     yield from ((line, cells, True) for line, cells, _ in tail[data_rows:])
 
 
-def _is_footer(cells: list[str], rows: list[tuple[int, list[str], bool]], width: int) -> bool:
-    """A total or a remark. To pass for one, a last row must be unlike the first of the rows above it."""
-    if width == 1:
-        return False
-    above = rows[0][1]
-    filled = [cell for cell in cells if cell]
-    if _TOTAL.fullmatch(filled[0].rstrip(": ")):
-        return not any(character.isalpha() for cell in filled[1:] for character in cell)
-    is_prose = " " in filled[0] and " " not in above[0]
-    return len(filled) == 1 and cells[0] != "" and (is_prose or filled[0].startswith(("#", "--", "(")))
+def may_be_footer(cells: list[str]) -> bool:
+    """A total of numbers, or a remark alone in its row."""
+    first, *others = (cell for cell in cells if cell)
+    if _TOTAL.fullmatch(first.rstrip(": ")):
+        return not any(map(str.isalpha, "".join(others)))
+    return not others and cells[0] != "" and (" " in first or first.startswith(_REMARK))
+
+
+def _ends_in_note(rows: list[tuple[int, list[str], bool]]) -> bool:
+    """To pass for a remark, a last row must be unlike the full rows above it."""
+    _, cells, is_note = rows[-1]
+    if is_note or not may_be_footer(cells):
+        return is_note
+    if sum(map(bool, cells)) > 1 or _TOTAL.fullmatch("".join(cells).rstrip(": ")):
+        return True
+    above = [row[0] for _, row, _ in rows[:-1] if any(row[1:])] or [rows[0][1][0]]
+    marks = [mark for mark in _REMARK if cells[0].startswith(mark)] or [" "]
+    return not any(marks[0] in cell for cell in above)

@@ -1,20 +1,34 @@
 """What a mapping says about one table."""
 
 import codecs
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from relmine.contract.base import Model
 
 ColumnType = Literal["text", "integer", "number", "boolean", "date", "datetime"]
+
+_OTHER_NAMES = {
+    "string": "text",
+    "varchar": "text",
+    "int": "integer",
+    "float": "number",
+    "double": "number",
+    "bool": "boolean",
+    "timestamp": "datetime",
+}
+
+
+def _usual_name(kind: object) -> object:
+    return _OTHER_NAMES.get(kind.lower(), kind.lower()) if isinstance(kind, str) else kind
 
 
 class TableSpec(Model):
     file: str = Field(min_length=1)
     url: str | None = Field(None, pattern=r"^https?://")
     optional: bool = False
-    columns: dict[str, ColumnType] = Field(min_length=1)
+    columns: dict[str, Annotated[ColumnType, BeforeValidator(_usual_name)]] = Field(min_length=1)
     # From the reason for leaving rows out to the SQL condition that such rows meet.
     skip: dict[str, str] = Field(default_factory=dict)
     bad_rows: Literal["refuse", "skip"] = "refuse"

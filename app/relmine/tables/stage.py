@@ -1,30 +1,26 @@
 """Reads tables into DuckDB: checked, typed and filtered as they stream by."""
 
-import csv
-import glob
-import os
-import shutil
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
 from relmine.contract.load import TableCounts
-from relmine.errors import InputError, UnavailableError
+from relmine.errors import InputError
 from relmine.progress import Progress
 from relmine.tables import values
-from relmine.tables.layout import NOTE, WRONG_WIDTH, Layout, column_positions, find_layout, table_rows
+from relmine.tables.cells import duckdb_cells, parquet_cells, python_cells, refuse_cut_last_line
+from relmine.tables.database import Database, sql_message, users_sql
+from relmine.tables.layout import Layout, find_layout, table_rows
 from relmine.tables.spec import ColumnType, TableSpec
-from relmine.tables.text import MAX_LINE_CHARACTERS, encoding_of, is_gzip, is_parquet
+from relmine.tables.text import is_gzip, is_parquet
 from relmine.tables.values import identifier, literal
 
-Database = duckdb.DuckDBPyConnection
-
-# Past this, DuckDB works on disk.
-MEMORY_LIMIT = "1500MB"
+# Below this size, Python's reader takes no time worth saving.
+FAST_READER_BYTES = 200_000
+# The first cells of a column nearly always show how it is spelt.
+_SAMPLE_CELLS = 10_000
 
 _SQL_TYPES: dict[ColumnType, str] = {
     "text": "VARCHAR",
@@ -44,56 +40,8 @@ _EXPECTED: dict[ColumnType, str] = {
 _DATE_ADVICE = ' Write it as 2024-01-31, or in the mapping set a `date_format` such as "%d/%m/%y".'
 
 
-@contextmanager
-def staging_database(scratch: Path, files: list[Path], progress: Progress) -> Iterator[Database]:
-    """A database whose SQL can reach only `scratch` and `files`, and which stops when the user cancels."""
-    config = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
-    finished = threading.Event()
-    with duckdb.connect(config=dict(config)) as database:
-        database.execute(f"""
-            SET memory_limit = '{MEMORY_LIMIT}'; SET threads = {min(os.cpu_count() or 1, 4)};
-            SET preserve_insertion_order = false; SET enable_progress_bar = false;
-            SET python_enable_replacements = false; SET TimeZone = 'UTC';
-            SET temp_directory = {literal(str(scratch / "spill"))};
-            SET allowed_directories = [{literal(str(scratch))}];
-            SET allowed_paths = [{", ".join(literal(str(file.resolve())) for file in files)}];
-            SET enable_external_access = false; SET lock_configuration = true;
-            {values.MACROS}
-        """)
-
-        def interrupt_on_cancel() -> None:
-            while not finished.wait(0.1):
-                if progress.cancelled.is_set():
-                    database.interrupt()
-
-        watcher = threading.Thread(target=interrupt_on_cancel, daemon=True)
-        watcher.start()
-        try:
-            yield database
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise UnavailableError(f"Could not stage the tables in {scratch}: {sql_message(error)}") from None
-        except duckdb.InterruptException:
-            progress.check()
-            raise
-        finally:
-            finished.set()
-            watcher.join()
-
-
-def sql_message(error: duckdb.Error) -> str:
-    """DuckDB's cause and suggestion, without its excerpt of SQL that the user did not write."""
-    return " ".join(str(error).split("\nLINE ")[0].split())[:500]
-
-
-@contextmanager
-def users_sql(where: str) -> Iterator[None]:
-    """Errors in SQL that came from a mapping are the mapping's."""
-    try:
-        yield
-    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.InterruptException):
-        raise
-    except duckdb.Error as error:
-        raise InputError(f"{where}: {sql_message(error)}") from None
+class _UnreadableError(InputError):
+    """DuckDB gave up on a file."""
 
 
 def stage_absent(database: Database, name: str, spec: TableSpec) -> None:
@@ -115,81 +63,29 @@ class TableReader:
 
     def stage(self) -> TableCounts:
         self.progress.report(f"reading {self.path.name}")
-        if is_parquet(self.path):
-            source = self._parquet()
-        else:
-            self.layout = find_layout(self.path, self.spec)
-            source = self._split_by_duckdb(self.layout) or self._split_by_python(self.layout)
         try:
-            self.database.execute(f"CREATE OR REPLACE TEMP VIEW _raw AS {source}")
+            if is_parquet(self.path):
+                return self._stage(parquet_cells(self.database, self.path, self.spec, self.scratch))
+            self.layout = find_layout(self.path, self.spec)
+            if self.spec.bad_rows == "skip" and not self.spec.short_rows and not is_gzip(self.path):
+                refuse_cut_last_line(self.path, self.layout)
+            arguments = (self.path, self.spec, self.layout, self.scratch, self.progress)
+            if self.path.stat().st_size >= FAST_READER_BYTES and (cells := duckdb_cells(*arguments)):
+                with suppress(_UnreadableError):
+                    return self._stage(cells)
+            return self._stage(python_cells(*arguments))
+        finally:
+            for name in ("rows.csv", "copy"):
+                (self.scratch / name).unlink(missing_ok=True)
+
+    def _stage(self, cells: str) -> TableCounts:
+        try:
+            self.database.execute(f"CREATE OR REPLACE TEMP VIEW _raw AS {cells}")
             return self._convert(self._spellings())
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             if "No space" in str(error):
                 raise
-            self._place(0, None)  # The slower reader names the line of whatever is wrong.
-            raise InputError(f"{self.path} cannot be read: {sql_message(error)}") from None
-        finally:
-            self.database.execute("DROP VIEW IF EXISTS _raw")
-            (self.scratch / "rows.csv").unlink(missing_ok=True)
-
-    def _sql_path(self) -> str:
-        path = self.path.resolve()
-        if glob.escape(str(path)) != str(path):  # DuckDB would take the name for a pattern.
-            path = Path(shutil.copyfile(path, self.scratch / "copy"))
-        return literal(str(path))
-
-    def _parquet(self) -> str:
-        rows = f"read_parquet({self._sql_path()}, hive_partitioning = false)"
-        try:
-            header = self.database.sql(f"FROM {rows}").columns
-        except duckdb.Error as error:
-            raise InputError(f"{self.path} is cut short or damaged: {sql_message(error)}") from None
-        positions = column_positions(str(self.path), list(self.spec.columns), header)
-        cells = (f"trim({identifier(header[at])}::VARCHAR) AS c{i}" for i, at in enumerate(positions))
-        return f"SELECT NULL::VARCHAR AS problem, {', '.join(cells)} FROM {rows}"
-
-    def _split_by_duckdb(self, layout: Layout) -> str | None:
-        """Several times as fast, for dumps: where a line is a row and bad ones are only counted."""
-        spec = self.spec
-        if (
-            spec.quote
-            or spec.escape
-            or spec.short_rows
-            or spec.rows_under_header
-            or spec.bad_rows == "refuse"
-        ):
-            return None
-        if not encoding_of(self.path, spec.encoding).startswith("utf-8"):
-            return None
-        width = len(layout.header)
-        if not is_gzip(self.path):
-            _refuse_cut_last_line(self.path, layout)
-        fields = ", ".join(f"f{at}: 'VARCHAR'" for at in range(width + 1))
-        first = layout.positions[0]
-        return f"""
-            SELECT CASE WHEN f{width - 1} IS NULL OR f{width} <> '' THEN {literal(WRONG_WIDTH)}
-                        WHEN f{first} = {literal(layout.header[first])} THEN {literal(NOTE)} END AS problem,
-                   {", ".join(f"trim(f{at}) AS c{i}" for i, at in enumerate(layout.positions))}
-            FROM read_csv({self._sql_path()}, columns = {{{fields}}}, delim = {literal(layout.separator)},
-                quote = '', escape = '', skip = {layout.header_line}, header = false, auto_detect = false,
-                null_padding = true, strict_mode = false, nullstr = chr(1), hive_partitioning = false,
-                compression = '{"gzip" if is_gzip(self.path) else "none"}')
-        """
-
-    def _split_by_python(self, layout: Layout) -> str:
-        clean = self.scratch / "rows.csv"
-        with clean.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            for count, (_, problem, cells) in enumerate(table_rows(self.path, self.spec, layout)):
-                writer.writerow([problem, *cells])
-                if count % 50_000 == 0:
-                    self.progress.check()
-        fields = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(layout.positions)))
-        return f"""
-            FROM read_csv({literal(str(clean))}, columns = {{problem: 'VARCHAR', {fields}}}, header = false,
-                auto_detect = false, delim = ',', quote = '"', escape = '"', hive_partitioning = false,
-                new_line = '\\n', max_line_size = {8 * MAX_LINE_CHARACTERS}, buffer_size = 16000000)
-        """
+            raise _UnreadableError(f"{self.path} cannot be read: {sql_message(error)}") from None
 
     def _texts(self) -> list[str]:
         return [
@@ -201,8 +97,11 @@ class TableReader:
         evidence = {}
         for i, (kind, text) in enumerate(zip(self.spec.columns.values(), self._texts(), strict=True)):
             if setting := values.spelling_setting(kind, self.spec):
-                query = values.evidence_sql(text, kind, setting, self.spec)
-                [(first, second, doubtful)] = self.database.execute(query).fetchall()
+                for limit in (_SAMPLE_CELLS, None):
+                    query = values.evidence_sql(text, kind, setting, self.spec, limit)
+                    [(first, second, doubtful, seen)] = self.database.execute(query).fetchall()
+                    if first or second or seen != limit:
+                        break
                 evidence[i] = values.Evidence(kind, setting, (first, second), doubtful)
         spellings = {}
         for i, column in evidence.items():
@@ -251,12 +150,8 @@ class TableReader:
                    count(*) AS _rows, min(_cell) AS _cell
             FROM _judged GROUP BY {", ".join(str(at + 1) for at in range(len(names) + 1))}
         """
-        with users_sql(f"tables.{self.name}"):
-            self.database.sql(f"EXPLAIN {query}").fetchall()
-        try:
+        with users_sql(f"tables.{self.name}.skip", duckdb.InvalidInputException):
             self.database.execute(query)
-        except (duckdb.ConversionException, duckdb.OutOfRangeException) as error:
-            raise InputError(f"tables.{self.name}.skip: {sql_message(error)}") from None
         outcomes = self.database.execute(
             "SELECT _reason, sum(_rows), min(_cell) FROM _grouped GROUP BY 1 ORDER BY 2 DESC, 1"
         ).fetchall()
@@ -292,12 +187,3 @@ class TableReader:
                 if cells[column] == cell:
                     return f"{self.path}, line {line}, column {name}"
         return f"{self.path}, column {name}"
-
-
-def _refuse_cut_last_line(path: Path, layout: Layout) -> None:
-    """A dump that was cut short must not pass for one with a bad row, or the rest would be removed."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - MAX_LINE_CHARACTERS))
-        last = file.read().replace(b"\r", b"\n").rpartition(b"\n")[2]
-    if last.strip() and last.count(layout.separator.encode()) + 1 < len(layout.header):
-        raise InputError(f"{path} is cut short in its last line. Fetch or copy it again.")

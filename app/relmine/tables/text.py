@@ -52,7 +52,7 @@ def is_parquet(path: Path) -> bool:
 
 
 @contextmanager
-def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
         with gzip.open(path) if is_gzip(path) else path.open("rb") as file:
             yield cast(IO[bytes], file)
@@ -62,7 +62,7 @@ def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 def encoding_of(path: Path, declared: str = "utf-8") -> str:
     """A byte-order mark outranks what was declared."""
-    with _open_bytes(path) as file:
+    with open_bytes(path) as file:
         start = file.read(4)
     if start in _NOT_TEXT:
         raise InputError(f"{path} is {_NOT_TEXT[start]}.")
@@ -74,10 +74,10 @@ def open_text(path: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
     """The text of a file, gzipped or not, with every kind of line end turned into a newline."""
     encoding = encoding_of(path, encoding)
     try:
-        with _open_bytes(path) as file:
+        with open_bytes(path) as file:
             yield io.TextIOWrapper(file, encoding)
     except UnicodeError:
-        with _open_bytes(path) as file:
+        with open_bytes(path) as file:
             lines = enumerate(io.TextIOWrapper(file, encoding, errors="replace"), 1)
             line = next((number for number, text in lines if "\ufffd" in text), 1)
         raise InputError(

@@ -10,6 +10,13 @@ from relmine.tables.spec import ColumnType, TableSpec
 # What tools write for a missing number or date. In a column of text, `NA` may be Namibia.
 _MISSING = ("na", "n/a", "nan", "nat", "null", "none", "-", "\u2013", "\u2014", "?")
 
+# The minus sign and the full-width forms, each above its plain one.
+_NARROW = "-0123456789.,+-"
+_WIDE = "\u2212" + "".join(chr(ord(character) + 0xFEE0) for character in _NARROW[1:])
+
+# What Python's `strip` removes.
+_BLANK = r"[\t-\r\x1c-\x1f\x85\pZ]"
+
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%A %B %d %Y", "%a %d %b %Y")
 
@@ -27,24 +34,29 @@ def _formats(*days: str) -> str:
 
 
 MACROS = rf"""
--- Without currency signs, and with the accountants' (5), 5- and U+2212 as a plain minus.
-CREATE MACRO bare_number(cell) AS regexp_replace(
-    regexp_replace(replace(cell, chr(8722), '-'), '^([+(-]?)\pZ*\p{{Sc}}\pZ*|\pZ*\p{{Sc}}$', '\1', 'g'),
-    '^\((.*)\)$|^(.*\d)-$', '-\1\2');
--- The number as SQL spells it, given the marks for decimals and for thousands.
-CREATE MACRO plain_number(cell, point, comma) AS CASE
-    WHEN regexp_full_match(cell, '-?\d+') THEN cell
-    WHEN regexp_full_match(bare_number(cell),
-        '[+-]?(\d*|[1-9]\d{{0,2}}([' || comma || '\pZ''\x{{2019}}]\d{{3}})+|[1-9]\d?(' || comma || '\d\d)+[' || comma
-        || ']\d{{3}})([' || point || ']\d*)?([eE][+-]?\d+)?')
-    THEN replace(regexp_replace(bare_number(cell), '[' || comma || '\pZ''\x{{2019}}]', '', 'g'), point, '.') END;
+-- Without currency signs, in ASCII, and with the accountants' (5) and 5- as a plain minus.
+CREATE MACRO bare_number(cell) AS regexp_replace(regexp_replace(translate(cell, '{_WIDE}', '{_NARROW}'),
+    '^([+(-]?)\pZ*\p{{Sc}}\pZ*|\pZ*\p{{Sc}}$', '\1', 'g'), '^\((.*)\)$|^(.*\d)-$', '-\1\2');
+CREATE MACRO grouping_mark(comma) AS '[' || comma || '\pZ''\x{{2019}}]';
+-- The number as SQL spells it, given the marks for decimals and for thousands. Empty if it is none.
+CREATE MACRO plain_number(cell, point, comma) AS replace(regexp_replace(regexp_extract(bare_number(cell),
+    '^[+-]?(\d*|[1-9]\d{{0,2}}(' || grouping_mark(comma) || '\d{{3}})+|[1-9]\d?([' || comma || ']\d\d)+['
+    || comma || ']\d{{3}})([' || point || ']\d*)?([eE][+-]?\d+)?$'),
+    grouping_mark(comma), '', 'g'), point, '.');
 CREATE MACRO finite(number) AS CASE WHEN isfinite(number) THEN number END;
-CREATE MACRO as_number(cell, point, comma) AS finite(TRY_CAST(plain_number(cell, point, comma) AS DOUBLE));
+CREATE MACRO as_number(cell, point, comma) AS CASE
+    WHEN regexp_full_match(cell, '-?\d{{1,99}}([' || point || ']\d+)?') THEN replace(cell, point, '.')::DOUBLE
+    ELSE finite(TRY_CAST(plain_number(cell, point, comma) AS DOUBLE)) END;
 -- A spreadsheet shows a long id as 1.23457E+11, and has lost its last digits.
 CREATE MACRO as_integer(cell, point, comma) AS CASE
     WHEN regexp_full_match(cell, '-?\d+') THEN TRY_CAST(cell AS BIGINT)
-    WHEN as_number(cell, point, comma) % 1 = 0 AND NOT regexp_matches(cell, 'E\+(1[1-9]|[2-9]\d)')
+    WHEN TRY_CAST(plain_number(cell, point, comma) AS DOUBLE) % 1 = 0
+        AND NOT regexp_matches(cell, 'E\+(1[1-9]|[2-9]\d)')
     THEN TRY_CAST(plain_number(cell, point, comma) AS BIGINT) END;
+-- Text that looks the same is the same, so that keys match.
+CREATE MACRO as_text(cell) AS CASE WHEN regexp_matches(cell, '[^ -~]')
+    THEN nullif(nfc_normalize(replace(replace(regexp_replace(cell, '^{_BLANK}+|{_BLANK}+$', '', 'g'),
+        chr(160), ' '), chr(13) || chr(10), chr(10))), '') ELSE cell END;
 
 CREATE MACRO as_boolean(cell) AS CASE
     WHEN lower(cell) IN ('true', 't', 'yes', 'y', '1', '1.0', 'wahr', 'vrai', 'verdadero') THEN true
@@ -54,20 +66,23 @@ CREATE MACRO as_boolean(cell) AS CASE
 CREATE MACRO spaced_day(cell) AS regexp_replace(regexp_replace(cell,
     '^(\w+?)(?:st|nd|rd|th)?[-/., ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\w+)[.,]?', '\1 \2 \3'),
     '[,\pZ]+', ' ', 'g');
--- A year of two digits is read as the first century, and refused here.
-CREATE MACRO in_range(moment) AS CASE WHEN year(moment) BETWEEN 100 AND 9999 THEN moment END;
-CREATE MACRO as_datetime(cell, day_formats) AS in_range(CASE
-    WHEN regexp_full_match(cell, '\d{{4}}-\d\d-\d\d') THEN TRY_CAST(cell AS TIMESTAMP)
+CREATE MACRO as_datetime(cell, day_formats) AS CASE
+    WHEN regexp_full_match(cell, '\d{{4}}-\d\d-\d\d([ T]\d\d:\d\d:\d\d)?') THEN TRY_CAST(cell AS TIMESTAMP)
     -- A year or a month counts as its last day, so that nothing is known earlier than it could be.
     WHEN regexp_full_match(cell, '[12]\d{{3}}') THEN TRY_CAST(cell || '-12-31' AS TIMESTAMP)
     WHEN regexp_full_match(cell, '\d{{4}}[-/]\d\d?|\d\d?/\d{{4}}|\pL+[- ]\d{{4}}')
     THEN last_day(try_strptime(regexp_replace(cell, '[-/]', ' '), ['%Y %m', '%m %Y', '%b %Y', '%B %Y']))
     WHEN regexp_full_match(cell, '[12]\d{{7}}') THEN try_strptime(cell, '%Y%m%d')
+    -- A spreadsheet's count of days, for 1982 to 2064. A lower one may count from 1970 instead.
+    WHEN regexp_full_match(cell, '[345]\d{{4}}([.,]\d+)?')
+    THEN TIMESTAMP '1899-12-30' + to_seconds(round(TRY_CAST(replace(cell, ',', '.') AS DOUBLE) * 86400))
     WHEN regexp_matches(cell, '^\d{{4}}[-/.]\d\d?[-/.]\d') THEN coalesce(
         TRY_CAST(regexp_replace(cell, '^(\d+)[/.](\d+)[/.]', '\1-\2-') AS TIMESTAMPTZ)::TIMESTAMP,
         try_strptime(spaced_day(cell), {_formats("%Y %m %d")}))
     WHEN regexp_matches(cell, '^\d\d?[-/.] ?\d') THEN try_strptime(spaced_day(cell), day_formats)
-    WHEN regexp_matches(cell, '\pL') THEN try_strptime(spaced_day(cell), {_formats(*_NAMED_MONTHS)}) END);
+    WHEN regexp_matches(cell, '\pL') THEN try_strptime(spaced_day(cell), {_formats(*_NAMED_MONTHS)}) END;
+-- A year of two digits is read as the first century, and refused here.
+CREATE MACRO in_range(moment) AS CASE WHEN year(moment) BETWEEN 100 AND 9999 THEN moment END;
 """
 
 
@@ -94,7 +109,7 @@ SPELLINGS = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
 def cell_value(text: str, kind: ColumnType, spec: TableSpec, spelling: str | None) -> str:
     """`spelling` is one of `SPELLINGS`, for a column whose mapping leaves the choice open."""
     if kind == "text":
-        return f"nfc_normalize({text})"
+        return f"as_text({text})"
     if kind == "boolean":
         return f"as_boolean({text})"
     if kind in ("integer", "number"):
@@ -104,7 +119,7 @@ def cell_value(text: str, kind: ColumnType, spec: TableSpec, spelling: str | Non
         moment = f"in_range(try_strptime({text}, {literal(spec.date_format)})::TIMESTAMP)"
     else:
         day = "%d %m %Y" if (spelling or spec.date_order) == "dmy" else "%m %d %Y"
-        moment = f"as_datetime({text}, {_formats(day)})"
+        moment = f"in_range(as_datetime({text}, {_formats(day)}))"
     return f"{moment}::DATE" if kind == "date" else moment
 
 
@@ -124,15 +139,19 @@ class Evidence:
         return SPELLINGS[self.setting][self.only[1] > self.only[0]] if any(self.only) else None
 
 
-def evidence_sql(text: str, kind: ColumnType, setting: str, spec: TableSpec) -> str:
+def evidence_sql(text: str, kind: ColumnType, setting: str, spec: TableSpec, limit: int | None) -> str:
+    """Looks at `limit` of the cells that the setting could matter to."""
     # Whole numbers are tried as any number. Else 9.883 would show that the point marks thousands.
     tried: ColumnType = "number" if kind == "integer" else kind
     first, second = (cell_value("cell", tried, spec, spelling) for spelling in SPELLINGS[setting])
+    matters = "[.,]" if setting == "decimal" else r"^\d\d?[-/.]"
     return f"""
         SELECT count(*) FILTER (first IS NOT NULL AND second IS NULL),
-               count(*) FILTER (first IS NULL AND second IS NOT NULL), min(cell) FILTER (first <> second)
+               count(*) FILTER (first IS NULL AND second IS NOT NULL), min(cell) FILTER (first <> second),
+               count(*)
         FROM (SELECT cell, {first} AS first, {second} AS second
-              FROM (SELECT DISTINCT {text} AS cell FROM _raw))
+              FROM (SELECT {text} AS cell FROM _raw WHERE regexp_matches(cell, '{matters}')
+                    LIMIT {limit or "NULL"}))
     """
 
 
