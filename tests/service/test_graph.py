@@ -37,25 +37,25 @@ def test_swaggers_examples_work_as_they_stand(movies):
     paths = movies.client.get("/openapi.json").json()["paths"]
 
     def send(template, method="post", but=()):
+        """The replies by the name of the example."""
         route = paths[template][method]
         names = {
             parameter["name"]: next(iter(parameter["examples"].values()))["value"]
             for parameter in route.get("parameters", [])
             if parameter["in"] == "path"
         }
-        content = route.get("requestBody", {"content": {"application/json": {"example": None}}})["content"]
-        examples = content["application/json"].get("examples", {"": {"value": None}})
+        content = route.get("requestBody", {}).get("content", {}).get("application/json", {})
         replies = {}
-        for name in (name for name in examples if name not in but):
-            body = examples[name]["value"] or content["application/json"].get("example")
-            reply = movies.client.request(method, template.format(**names), json=body)
-            assert reply.is_success, reply.text
-            replies[name] = reply.json()
+        for name, example in content.get("examples", {"": {"value": content.get("example")}}).items():
+            if name not in but:
+                reply = movies.client.request(method, template.format(**names), json=example["value"])
+                assert reply.is_success, reply.text
+                replies[name] = movies.ended(reply.json()["id"]) if reply.status_code == 202 else reply.json()
         return replies
 
     send("/v1/bagsets")
     # The two that are left out need IMDb's own files.
-    jobs = {name: movies.ended(job["id"]) for name, job in send("/v1/jobs", but=["load"]).items()}
+    jobs = send("/v1/jobs", but=["load"])
     assert {name: job["error"] for name, job in jobs.items()} == dict.fromkeys(jobs)
     assert jobs["mine"]["result"]["search"]["complete"]
     assert jobs["mine"]["result"]["structures"][0]["cypher"]
@@ -64,7 +64,7 @@ def test_swaggers_examples_work_as_they_stand(movies):
     assert send("/v1/tasks")["popular"]["loaded"]
     assert send("/v1/tasks/{name}/check")[""]["positive"]
     send("/v1/schedules")
-    assert movies.ended(send("/v1/schedules/{name}/run")[""]["id"])["changes"]["new"]
+    assert send("/v1/schedules/{name}/run")[""]["changes"]["new"]
     for kind in ("bagsets", "models", "tasks", "schedules"):
         send(f"/v1/{kind}/{{name}}", "get")
 

@@ -28,6 +28,7 @@ def test_a_result_as_page_picture_matches_and_exports(service):
     assert {match["id"] for match in first["items"] + second["items"]} == {f"b{n}" for n in range(0, 40, 2)}
     assert second["next"] is None
     assert first["items"][0]["parts"][0][0][0]["name"].startswith("account 0.")
+    assert "account 0." in get("structures/1/matches.html").text
     assert_problem(service.client.get(f"{base}/structures/999.svg"), 404, "rank 999")
 
     edited = service.succeeded(bags="rings.jsonl", structures=[best], holdout=0)

@@ -22,7 +22,7 @@ _PRINTABLE = r"^[^\x00-\x1f]{1,200}$"
 JobId = Annotated[str, Path(pattern=_PRINTABLE)]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items in the page.")]
 NameCursor = Annotated[str | None, Query(pattern=MODEL_NAME, description="The `next` of the page before.")]
-JobCursor = Annotated[
+NumberCursor = Annotated[
     str | None, Query(pattern=r"^[0-9]{1,18}$", description="The `next` of the page before.")
 ]
 Wait = Annotated[float, Query(ge=0, le=3600, description="Seconds to wait for the job to end.")]

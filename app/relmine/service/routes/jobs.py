@@ -12,7 +12,7 @@ from relmine.contract.service import Job, JobKind, JobRequest, JobStatus, Page
 from relmine.service import intake
 from relmine.service.replies import json_reply, page_of_jobs, shown_job
 from relmine.service.routes import examples
-from relmine.service.routes.common import JobCursor, JobId, Limit, Service, Wait, service_of
+from relmine.service.routes.common import JobId, Limit, NumberCursor, Service, Wait, service_of
 from relmine.service.runner import CANCEL_GRACE_SECONDS
 from relmine.store.database import Row
 from relmine.store.jobs import UNFINISHED
@@ -59,7 +59,7 @@ async def list_jobs(
     kind: JobKind | None = None,
     brief: Annotated[bool, Query(description="Leave out the requests and results.")] = False,
     limit: Limit = 50,
-    cursor: JobCursor = None,
+    cursor: NumberCursor = None,
 ) -> Response:
     """Newest first. A page ends early when it has reached 16 MB."""
     service = service_of(request)

@@ -16,7 +16,7 @@ from relmine.report.jobs import render_jobs
 from relmine.service import metrics
 from relmine.service.logs import redactor
 from relmine.service.replies import gives, json_reply, page_of_jobs, page_reply, to_json
-from relmine.service.routes.common import JobCursor, service_of
+from relmine.service.routes.common import NumberCursor, service_of
 from relmine.service.worker import Worker
 
 router = APIRouter(tags=["operation"])
@@ -31,7 +31,7 @@ _under_way: dict[str, asyncio.Future[Check]] = {}
 
 
 @router.get("/", **gives("text/html"))
-def home(request: Request, cursor: JobCursor = None) -> Response:
+def home(request: Request, cursor: NumberCursor = None) -> Response:
     """The latest jobs and the schedules, as a page."""
     worker = service_of(request).worker
     jobs = page_of_jobs(*worker.jobs.page(cursor, limit=_JOBS_ON_THE_PAGE, brief=True))

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 
 from relmine.contract.mine import MatchPage
 from relmine.contract.model import MODEL_NAME
 from relmine.service.replies import download, gives, page_reply
-from relmine.service.routes.common import JobId, Limit, service_of
+from relmine.service.routes.common import JobId, Limit, NumberCursor, service_of
 
 router = APIRouter(prefix="/v1/jobs/{id}", tags=["results"])
 
@@ -31,15 +31,19 @@ async def read_picture(request: Request, id: JobId, rank: Rank) -> Response:
 
 @router.get("/structures/{rank}/matches", response_model=MatchPage)
 async def list_matches(
-    request: Request,
-    id: JobId,
-    rank: Rank,
-    limit: Limit = 50,
-    cursor: Annotated[str | None, Query(max_length=20, description="A page's `next`.")] = None,
+    request: Request, id: JobId, rank: Rank, limit: Limit = 50, cursor: NumberCursor = None
 ) -> Response:
     """The bags that a structure covered when the job ran, and the objects in them that match it."""
     page = await service_of(request).helpers.call("results:matches", id, rank, cursor, limit)
     return Response(page, media_type="application/json")
+
+
+@router.get("/structures/{rank}/matches.html", **gives("text/html"))
+async def show_matches(
+    request: Request, id: JobId, rank: Rank, limit: Limit = 50, cursor: NumberCursor = None
+) -> Response:
+    """The same, as a page."""
+    return page_reply(await service_of(request).helpers.call("results:matches_html", id, rank, cursor, limit))
 
 
 @router.get("/structures.csv", **gives("text/csv"))

@@ -2,6 +2,7 @@
 
 from io import BytesIO
 
+from relmine.bags.bagset import BagSet
 from relmine.bags.binary import read_binary
 from relmine.bags.parts import structure_from_json
 from relmine.contract.mine import Finding, MineResult
@@ -10,6 +11,7 @@ from relmine.errors import NotFoundError
 from relmine.judge.matches import COVERED_BAGS, match_page
 from relmine.pipeline.context import Context
 from relmine.report.exports import findings_csv, findings_graphml
+from relmine.report.matches import render_matches
 from relmine.report.page import render_report
 from relmine.report.svg import structure_svg
 from relmine.service.replies import shown_job, to_json
@@ -30,8 +32,15 @@ def picture(context: Context, job: str, rank: int) -> str:
 
 def matches(context: Context, job: str, rank: int, cursor: str | None, limit: int) -> str:
     finding = _finding(_mined(context, job), rank)
-    bags = read_binary(BytesIO(_jobs(context).file(job, COVERED_BAGS)))
-    return match_page(bags, finding, cursor, limit).model_dump_json()
+    return match_page(_covered_bags(context, job), finding, cursor, limit).model_dump_json()
+
+
+def matches_html(context: Context, job: str, rank: int, cursor: str | None, limit: int) -> str:
+    result = _mined(context, job)
+    finding = _finding(result, rank)
+    return render_matches(
+        result, rank, match_page(_covered_bags(context, job), finding, cursor, limit), limit
+    )
 
 
 def csv(context: Context, job: str) -> str:
@@ -44,6 +53,10 @@ def graphml(context: Context, job: str) -> str:
 
 def _jobs(context: Context) -> Jobs:
     return Jobs(open_database(context.settings))
+
+
+def _covered_bags(context: Context, job: str) -> BagSet:
+    return read_binary(BytesIO(_jobs(context).file(job, COVERED_BAGS)))
 
 
 def _mined(context: Context, job: str) -> MineResult:
