@@ -13,7 +13,7 @@ import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet, Floats, Ints
 from relmine.bags.labels import class_counts
-from relmine.bags.sampling import shuffled, stratified_folds
+from relmine.bags.sampling import shuffled
 from relmine.contract.model import FeatureReport, Learner, LearnerReport, ModelInfo
 from relmine.contract.search import SearchOptions
 from relmine.errors import InputError
@@ -27,6 +27,7 @@ from relmine.model.linear import LogisticTrainer
 from relmine.model.mining import KnownStructure, Miner
 from relmine.model.trained import Member, TrainedModel, column_names, effects, joined, narrowed
 from relmine.model.trees import BoostedTrainer, TreeTrainer
+from relmine.model.trials import trial_splits
 from relmine.model.vocabulary import Vocabulary
 from relmine.parallel import core_count
 from relmine.progress import Progress
@@ -50,7 +51,7 @@ def fit_model(
     if (bags.labels == UNLABELLED).any():
         bags = bags.take(np.flatnonzero(bags.labels != UNLABELLED))
     counts = class_counts(bags.labels)
-    if (rarer := min(counts.positive, counts.negative)) < LEAST_OF_A_CLASS:
+    if min(counts.positive, counts.negative) < LEAST_OF_A_CLASS:
         raise InputError(
             f"A model needs at least {LEAST_OF_A_CLASS} training bags of each class, but there are "
             f"{counts.positive} positive and {counts.negative} negative."
@@ -64,27 +65,25 @@ def fit_model(
     columns, table = _training_table(features, sample, progress)
     aggregates = int((columns < len(features.aggregates)).sum())
     trainers = _trainers(learner, sample, aggregates, seed, options.threads or core_count(), progress)
-    folds = min(4 if len(sample) < 2000 else 3, rarer)
-    miner = Miner(sample, options, folds + 1, progress)
+    splits = trial_splits(sample, seed)
+    miner = Miner(sample, options, len(splits) + 1, progress)
 
     def examples(positions: Ints, found: Sequence[Found]) -> Examples:
         covered = np.array([one.covered[positions] for one in found]).reshape(-1, len(positions))
         return Examples(positions, joined(table[positions], covered), sample.labels[positions])
 
-    fold_of = stratified_folds(sample.labels, sample.ids, folds, seed)
     trials: dict[Learner, list[Floats]] = {name: [] for name in trainers}
-    for fold in range(folds):
-        progress.report("trying learners", fold, folds)
-        inside, outside = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+    for number, (inside, outside) in enumerate(splits):
+        progress.report("trying learners", number, len(splits))
         found = miner.structures(inside) if learner not in ("tree", "kernel") else []
         train, test = examples(inside, found), examples(outside, found)
         for name, trainer in trainers.items():
             progress.check()
             trials[name].append(trainer.trials(train, test))
 
-    calibrator = Calibrator(sample.labels, weights)
-    in_order = np.argsort(np.argsort(fold_of, kind="stable"))
-    best = [_best_setting(np.hstack(tried)[:, in_order], calibrator) for tried in trials.values()]
+    tested = np.concatenate([outside for _, outside in splits])
+    calibrator = Calibrator(sample.labels[tested], weights[tested])
+    best = [_best_setting(np.hstack(tried), calibrator) for tried in trials.values()]
     scores = np.array([row for _, row in best])
     shares, slopes, intercept = calibrator.blend(scores)
 

@@ -14,16 +14,19 @@ from relmine.model.learning import Examples, Scaling
 
 # Inverse strengths of the ridge penalty, on columns scaled by their emphasis.
 STRENGTHS = (0.7, 2.0, 8.0, 50.0)
+# The commoner class weighs at most this many times the rarer, which ranks a rare class better.
+_MOST_IMBALANCE = 3
 
 
 @dataclass(frozen=True)
 class Linear:
     scaling: Scaling
     weights: Array
+    intercept: float
     kind: Literal["linear"] = "linear"
 
     def scores(self, table: Floats) -> Floats:
-        return self.scaling.of(table) @ self.weights
+        return self.scaling.of(table) @ self.weights + self.intercept
 
     def effects(self, table: Floats) -> Floats:
         """[bag, column]: what each column adds to the score of a bag that is average in all."""
@@ -33,7 +36,8 @@ class Linear:
 
 class LogisticTrainer:
     def trials(self, train: Examples, test: Examples) -> Floats:
-        return np.array([linear.weights for linear in _ridge_path(train)]) @ train.scaling.of(test.table).T
+        table = train.scaling.of(test.table)
+        return np.array([table @ linear.weights + linear.intercept for linear in _ridge_path(train)])
 
     def fit(self, train: Examples, setting: int) -> Linear:
         return next(islice(_ridge_path(train), setting, None))
@@ -45,8 +49,11 @@ def _ridge_path(train: Examples) -> Iterator[Linear]:
 
     emphasis, table = train.emphasis, train.scaling.of(train.table)
     table *= emphasis
+    counts = np.bincount(train.labels)
+    weights = np.minimum(1, _MOST_IMBALANCE * counts.min() / counts)
     regression = LogisticRegression(warm_start=True, max_iter=60, tol=1e-5)
     for strength in STRENGTHS:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            regression.set_params(C=strength).fit(table, train.labels)
-        yield Linear(train.scaling, (regression.coef_[0] * emphasis).astype(np.float32))
+            regression.set_params(C=strength).fit(table, train.labels, weights[train.labels])
+        intercept = float(regression.intercept_[0] + np.log(weights[0] / weights[1]))
+        yield Linear(train.scaling, (regression.coef_[0] * emphasis).astype(np.float32), intercept)
