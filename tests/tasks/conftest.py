@@ -119,6 +119,7 @@ def make_shop(seed):
     links = [(some(0, 55), "PLACED", order, {}) for order in range(60, 130)]
     links += [(some(60, 130), "HOLDS", some(130, 142), {}) for _ in range(90)]
     links += [(some(0, 55), "LIKES", some(130, 142), {}) for _ in range(40)]
+    links += [(links[order - 60][0], "LIKES", product, {}) for order, _, product, _ in links[70:110]]
     links += [(some(0, 55), "NOTED", some(148, 151), {}) for _ in range(12)]
     for _ in range(30):
         paid = {"at": sometimes(moment()), "share": chance.choice([0.5, 1])}

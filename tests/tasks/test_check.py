@@ -47,7 +47,7 @@ def test_figures_and_mistakes(shop, context, tmp_path, subtests, monkeypatch):
     labels = [own["left"] for _, own in shop.nodes[:60]]
     likes = [sum(link[:2] == (root, "LIKES") for link in shop.links) for root in range(60)]
     assert (found.positive, found.negative, found.unlabelled) == tuple(map(labels.count, (True, False, None)))
-    assert (found.edges.largest, found.edge_types) == (max(likes), {"LIKES": 40 / 60})
+    assert (found.edges.largest, found.edge_types) == (max(likes), {"LIKES": sum(likes) / 60})
     assert found.first_as_of == str(min(own["checked"] for _, own in shop.nodes[:60]))
     assert len(found.sample["graphs"][0]["edges"]) == likes[found.sample["id"]]
     assert [notice.code for notice in found.warnings] == ["undated_kinds"]

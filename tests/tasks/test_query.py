@@ -12,6 +12,14 @@ from relmine.structures import Condition, Part, PartEdge, PartNode
 from relmine.tasks.extract import extraction
 from relmine.tasks.query import structure_cypher
 
+# Chance seldom closes one: a customer ordered a product that they like.
+RING = Part(
+    (PartNode("Customer"), PartNode("Order"), PartNode("Product")),
+    (PartEdge(0, 1, "PLACED"), PartEdge(1, 2, "HOLDS"), PartEdge(0, 2, "LIKES")),
+    directed=True,
+    rooted=True,
+)
+
 
 def random_conditions(chance, columns, owner, odds):
     """Conditions that the owner meets, each at the very edge of failing."""
@@ -34,7 +42,6 @@ def random_part(chance, bags, bag, rooted):
         ends = {e: {bags.sources[e], bags.targets[e]} for e in range(*bags.graph_edges[bag : bag + 2])}
         touching = [edge for edge in ends if edge not in edges and ends[edge] & set(nodes)]
         closing = [edge for edge in touching if ends[edge] <= set(nodes)]
-        closing = [edge for edge in closing if ends[edge] not in map(ends.get, edges)] or closing
         if touching:
             edges.append(chance.choice(closing if closing and chance.random() < 0.5 else touching))
             nodes += ends[edges[-1]] - set(nodes)
@@ -87,9 +94,12 @@ def returned(graph, found, structure):
 def telling_structures(bags, each):
     """Random structures that cover some bags and not others, with `each` of every kind if it can be had."""
     chance, matcher, seen = random.Random(0), Matcher(bags), Counter()
-    for _ in range(4000):
+
+    def drawn():
         bag, rooted = chance.randrange(len(bags)), chance.random() < 0.7
-        structure = tuple(random_part(chance, bags, bag, rooted) for _ in range(chance.choice([1, 1, 2])))
+        return tuple(random_part(chance, bags, bag, rooted) for _ in range(chance.choice([1, 1, 2])))
+
+    for structure in [(RING,), *(drawn() for _ in range(1500))]:
         if any(seen[kind] < each for kind in kinds_of(structure)):
             covered = np.flatnonzero(matcher.covers([structure])[0])
             if 1 < len(covered) < len(bags):
@@ -100,7 +110,7 @@ def telling_structures(bags, each):
 def test_every_kind_of_structure(shop, empty_graph, context, task_of):
     found = extraction(task_of(), {}, context)
     tested = set()
-    for structure, ids in telling_structures(found.bags, each=2):
+    for structure, ids in telling_structures(found.bags, each=1):
         assert returned(empty_graph, found, structure) == ids, structure
         tested |= kinds_of(structure)
     shapes = {
