@@ -12,18 +12,31 @@ from typing import TYPE_CHECKING, Any
 from relmine.errors import CancelledError, InputError, RelmineError, UnavailableError
 
 if TYPE_CHECKING:
-    from relmine.api import Evaluation, Findings, Predictions, Trained, evaluate, mine, predict, train
+    from relmine.api import (
+        Evaluation,
+        Findings,
+        Loading,
+        Predictions,
+        Trained,
+        evaluate,
+        load_tables,
+        mine,
+        predict,
+        train,
+    )
 
 __all__ = [
     "CancelledError",
     "Evaluation",
     "Findings",
     "InputError",
+    "Loading",
     "Predictions",
     "RelmineError",
     "Trained",
     "UnavailableError",
     "evaluate",
+    "load_tables",
     "mine",
     "predict",
     "train",

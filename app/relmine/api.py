@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
 from pydantic import BaseModel, PrivateAttr
 
@@ -17,6 +17,7 @@ from relmine.contract.base import Model
 from relmine.contract.checking import checked
 from relmine.contract.evaluate import EvaluateRequest, EvaluateResult
 from relmine.contract.keywords import EvaluateKeywords, MineKeywords, PredictKeywords, TrainKeywords
+from relmine.contract.load import LoadRequest, LoadResult
 from relmine.contract.mine import MatchPage, MineRequest, MineResult
 from relmine.contract.model import PredictRequest, PredictResult, TrainRequest, TrainResult
 from relmine.errors import InputError, NotFoundError
@@ -41,13 +42,13 @@ class _Shown(Model):
     def _repr_html_(self) -> str:
         from relmine.report.page import notebook_html
 
-        return notebook_html(self)
+        return notebook_html(cast("Any", self))
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write the self-contained page that `--report` writes."""
         from relmine.report.page import render_report
 
-        Path(path).write_text(render_report(self), "utf-8")
+        Path(path).write_text(render_report(cast("Any", self)), "utf-8")
 
 
 class Findings(_Shown, MineResult):
@@ -88,6 +89,17 @@ class Trained(_Shown, TrainResult):
 
 class Predictions(_Shown, PredictResult):
     """The result of `predict`."""
+
+
+class Loading(_Shown, LoadResult):
+    """The result of `load_tables`."""
+
+
+def load_tables(
+    source: str | os.PathLike[str], folder: str | os.PathLike[str] | None = None, *, force: bool = False
+) -> Loading:
+    """Load tables into Neo4j, as `relmine load` does. `source` is a built-in mapping or a `.toml` file."""
+    return _run(LoadRequest, Loading, None, None, {"source": source, "folder": folder, "force": force})
 
 
 def mine(
@@ -152,7 +164,7 @@ def _run(
     with cancel_on_interrupt(context.progress):
         shown = result_type.model_construct(**dict(run(request, context)))
     shown._artifacts = context.artifacts
-    return shown
+    return cast(Shown, shown)
 
 
 def _plain(value: object) -> object:

@@ -1,8 +1,9 @@
-"""Ctrl-C as a request to stop, for the command line and for notebooks."""
+"""Ctrl-C and deadlines as requests to stop, so that a search can return the best that it has."""
 
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,6 +18,26 @@ class Notes(Progress):
 
     def note(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
+
+
+class _Deadline(threading.Event):
+    def __init__(self, cancelled: threading.Event, seconds: float) -> None:
+        super().__init__()
+        self._cancelled, self._end = cancelled, time.monotonic() + seconds
+
+    def is_set(self) -> bool:
+        return self._cancelled.is_set() or time.monotonic() > self._end
+
+
+class Limited(Progress):
+    """Reports to another progress. It is cancelled with that one, and also once the seconds have passed."""
+
+    def __init__(self, outer: Progress, seconds: float) -> None:
+        self._outer = outer
+        self.cancelled = _Deadline(outer.cancelled, seconds)
+
+    def report(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        self._outer.report(stage, done, total)
 
 
 @contextmanager

@@ -36,7 +36,8 @@ def test_without_a_header_the_first_row_is_kept(tmp_path, labels):
     "text",
     [
         "label;bag;mass;shape\r\n1;7;0,5;round\r\n0;9;1.200;\r\n1;7;-2;flat\r\n0;x;NA;flat\r\n",
-        'Survey of 2020,,,\n,,,\nlabel,bag,mass,shape\n1.0,7.0,0.5,round\n0,9,"1,200",\n1,7,(2),flat\n0,x,?,flat',
+        "Survey of 2020,,,\n,,,\nlabel,bag,mass,shape\n"
+        '1.0,7.0,0.5,round\n0,9,"1,200",\n1,7,(2),flat\n0,x,?,flat',
         "shape\tBag ID\tmass\tClass\nround\t7\t0.5\t1\n\t9\t1200\t0\nflat\t7\t-2\t1\nflat\tx\t\t0\n",
         ",label,bag,mass,shape\n0,1,7,0.5,round\n1,0,9,1200,\n2,1,7,-2,flat\n3,0,x,,flat\n",
         CLEAN.replace("label,bag", "active,compound") + "\nExported on Monday\n",

@@ -13,7 +13,7 @@ import numpy as np
 
 from relmine.bags.bagset import BagSet
 from relmine.bags.columns import Codes, Columns
-from relmine.bags.labels import encode_labels, label_text, with_positive
+from relmine.bags.labels import encode_labels, label_text, with_classes, with_positive
 from relmine.bags.limits import MAX_ELEMENTS
 from relmine.bags.schema import Schema
 from relmine.errors import InputError, LimitError
@@ -172,7 +172,7 @@ class BagBuilder:
             node_entities=np.asarray(self._node_entities) if self._entities else None,
             entity_keys=[key for _, key in self._entities],
             entity_names=self._entity_names,
-            schema=schema if named else schema.model_copy(update={"classes": classes}),
+            schema=schema if named else with_classes(schema, classes, positive),
         )
         return with_positive(bags, positive) if named and positive is not None else bags
 
@@ -287,5 +287,15 @@ def _node_link(graph: nx.Graph[Any], own_root: bool) -> Json:
     return {
         "directed": graph.is_directed(),
         "nodes": [{**data, "id": node} for node, data in graph.nodes(data=True)],
-        "edges": [{**data, "source": one, "target": other} for one, other, data in graph.edges(data=True)],
+        "edges": [_edge(*edge) for edge in graph.edges(data=True)],
     } | ({"root": graph.graph.get("root")} if own_root else {})
+
+
+def _edge(source: object, target: object, data: Json) -> Json:
+    edge = {**data, "source": source, "target": target}
+    # An attribute may be called "source" too. `from_pandas_edgelist` can copy the ends there.
+    if own := {
+        end: data[end] for end in ("source", "target") if data.get(end, source) not in (source, target)
+    }:
+        edge["attributes"] = own
+    return edge

@@ -13,7 +13,7 @@ import numpy as np
 
 from relmine.bags.bagset import BagSet, Ints, offsets_of
 from relmine.bags.cells import is_number, read_columns
-from relmine.bags.labels import encode_labels, label_text
+from relmine.bags.labels import encode_labels, label_text, with_classes
 from relmine.bags.limits import MAX_ATTRIBUTES, MAX_TABLE_CELLS
 from relmine.bags.schema import Schema
 from relmine.errors import InputError, LimitError
@@ -27,6 +27,7 @@ Row = tuple[int, list[str]]
 _LABEL = ("label", "baglabel", "class", "bagclass", "target", "y")
 _BAG = ("bag", "bagid", "bagname", "moleculename", "molecule", "id")
 _INSTANCE = ("instance", "instanceid", "instancename", "conformationname", "name", "id")
+_WORDING = Wording(node="instance", nodes={"instance": NodeWording(unique=True)})
 _LAYOUT = "Columns headed `label` and `bag` say which they are; otherwise they must be the first two"
 
 
@@ -68,9 +69,7 @@ def read_flat(path: Path, positive: str | None, progress: Progress) -> BagSet:
         if instance is None
         else [f"{b}/{i}" for b, i in zip(cells[bag], cells[instance], strict=True)],
         entity_names=() if instance is None else cells[instance],
-        schema=Schema(
-            classes=classes, wording=Wording(node="instance", nodes={"instance": NodeWording(unique=True)})
-        ),
+        schema=with_classes(Schema(wording=_WORDING), classes, positive),
     )
     return bags.keep_elements(np.argsort(owners, kind="stable"), nothing, nothing)
 
@@ -157,8 +156,11 @@ def _has_known_headings(cells: list[str]) -> bool:
 
 
 def _is_header(first: list[str], rest: list[list[str]]) -> bool:
-    """A header has words above numbers, and no label that any instance has."""
-    return not any(row[0] == first[0] for row in rest) and any(
+    """A header has no label that an instance has. It is all words, or has a word above numbers."""
+    labels = {row[0] for row in rest}
+    if first[0] in labels:
+        return False
+    return (len(labels) > 1 and not any(map(is_number, first))) or any(
         cell and not is_number(cell) and all(is_number(other) for other in below if other)
         for cell, *below in zip(first, *rest, strict=False)
     )

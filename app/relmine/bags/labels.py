@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet, Ints
+from relmine.bags.schema import Schema
 from relmine.contract.base import BagCounts
 from relmine.errors import InputError
 
@@ -80,6 +81,12 @@ def is_self_evident(classes: tuple[str, str]) -> bool:
     return classes[0].casefold() in _NEGATIVE and classes[1].casefold() in _POSITIVE
 
 
+def with_classes(schema: Schema, classes: tuple[str, str], positive: str | None) -> Schema:
+    """The schema of bags whose labels `encode_labels` read."""
+    assumed = positive is None and not is_self_evident(classes)
+    return schema.model_copy(update={"classes": classes, "positive_assumed": assumed})
+
+
 def with_positive(bags: BagSet, positive: str) -> BagSet:
     """The same bags, with the named class as the positive one."""
     negative_name, positive_name = bags.schema.classes
@@ -87,9 +94,9 @@ def with_positive(bags: BagSet, positive: str) -> BagSet:
     if _key(positive) not in names:
         raise _no_such_label(positive, bags.schema.classes)
     if names[_key(positive)]:
-        return bags
-    schema = bags.schema.model_copy(update={"classes": (positive_name, negative_name)})
+        return replace(bags, schema=with_classes(bags.schema, (negative_name, positive_name), positive))
     flipped = np.where(bags.labels == UNLABELLED, UNLABELLED, 1 - bags.labels)
+    schema = with_classes(bags.schema, (positive_name, negative_name), positive)
     return replace(bags.with_labels(flipped), schema=schema)
 
 

@@ -6,7 +6,7 @@ from relmine.wording import Wording
 
 # The attributes that a task computes.
 AGE = "age"
-RECORD_ATTRIBUTES = ("record_hits", "record_total", "record_rate")
+RECORD_HITS, RECORD_TOTAL, RECORD_RATE = RECORD_ATTRIBUTES = ("record_hits", "record_total", "record_rate")
 
 
 class Schema(BaseModel):
@@ -23,4 +23,6 @@ class Schema(BaseModel):
     record_window: int | None = None
     # The names of the negative and the positive class.
     classes: tuple[str, str] = ("0", "1")
+    # Nobody said which of them is the positive one, and their names do not.
+    positive_assumed: bool = False
     wording: Wording = Wording()

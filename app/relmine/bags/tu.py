@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from relmine.bags.bagset import BagSet, Column, Ints, Mask, offsets_of
 from relmine.bags.columns import number_or_nan
-from relmine.bags.labels import encode_labels, label_text
+from relmine.bags.labels import encode_labels, label_text, with_classes
 from relmine.bags.limits import MAX_ATTRIBUTES, MAX_FILE_BYTES
 from relmine.bags.schema import Schema
 from relmine.errors import InputError, LimitError
@@ -65,7 +65,7 @@ def read_tu(edge_file: Path, positive: str | None) -> BagSet:
         directed=bool(one_way.any()),
         node_columns=_attributes(companion("node_attributes"), indicator_file, len(indicator)),
         edge_columns=_attributes(companion("edge_attributes"), edge_file, len(ends)),
-        schema=Schema(classes=classes),
+        schema=with_classes(Schema(), classes, positive),
     )
     return bags.keep_elements(np.argsort(node_graphs, kind="stable"), kept, np.arange(len(ids)))
 

@@ -11,7 +11,6 @@ Defaults and limits are those of the request model, so that the CLI, REST and Py
 
 import functools
 import inspect
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -102,10 +101,11 @@ def _key_values(pairs: list[str]) -> dict[str, str]:
 
 def _wording(path: Path) -> Any:
     """The file is a `[wording]` table as in a task, or just what that table holds."""
-    try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from None
+    from relmine.tables.text import open_text
+    from relmine.toml import parse_toml
+
+    with open_text(path) as file:
+        table = parse_toml(file.read(), path)
     return table.get("wording", table)
 
 

@@ -102,6 +102,11 @@ class MineResult(Model):
     kind: Literal["mine"] = "mine"
     bags: BagCounts = Field(description="All the labelled bags, searched or held out.")
     search: SearchSummary
+    exact_above: float | None = Field(
+        None,
+        description="Every structure that scores more than this was weighed for the list of distinct ones. "
+        "Those under it came from quicker searches, which may miss some.",
+    )
     confirmation: Confirmation
     structures: list[Finding]
     warnings: list[Notice] = []

@@ -14,6 +14,8 @@ from relmine.bags.schema import AGE, RECORD_ATTRIBUTES
 from relmine.contract.base import Notice, Table
 from relmine.contract.mine import Finding
 from relmine.judge.statistics import evidence, seen_from
+from relmine.report.english import plural
+from relmine.report.nouns import edge_noun, node_noun
 
 # How far apart the two classes' shares must be, of bags that have at least some amount of a record.
 SUSPECT_GAP = 0.55
@@ -108,12 +110,13 @@ def _records(bags: BagSet) -> Iterator[_Record]:
         # The root's date says nothing of when its records were made.
         dated_nodes[bags.roots[bags.roots >= 0]] = False
     dated_edges |= dated_nodes[bags.sources] | dated_nodes[bags.targets]
+    undated_nodes, schema = _undated(bags, dated_nodes, dated_edges), bags.schema
     for noun, names, types, owners, undated in (
-        ("edges", bags.edge_type_names, bags.edge_types, edge_bags, ~dated_edges),
-        ("nodes", bags.node_type_names, bags.node_types, node_bags, _undated(bags, dated_nodes, dated_edges)),
+        (edge_noun, bags.edge_type_names, bags.edge_types, edge_bags, ~dated_edges),
+        (node_noun, bags.node_type_names, bags.node_types, node_bags, undated_nodes),
     ):
         for code, members in _groups(types[undated], owners[undated]):
-            yield _Record(names[code], f"{names[code]!r} {noun}" if names[code] else noun, members)
+            yield _Record(names[code], plural(noun(names[code], schema), schema.wording.plurals), members)
     skipped = _MADE_BY_A_TASK if from_task else frozenset()
     yield from _attributes(bags.node_columns, bags.node_type_names, bags.node_types, node_bags, skipped)
     yield from _attributes(bags.edge_columns, bags.edge_type_names, bags.edge_types, edge_bags, skipped)

@@ -3,29 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from relmine.structures import Part, Structure
+from relmine.bags.schema import RECORD_RATE, RECORD_TOTAL
+from relmine.structures import Condition, Part, Structure
 
 
 def size(structure: Structure) -> int:
     """How much it asks of a bag: edges, conditions, counts, and a first node unless that is a root."""
     return sum(
         len(part.edges)
-        + sum(len(element.conditions) for element in (*part.nodes, *part.edges))
+        + sum(len(node.conditions) for node in part.nodes)
+        + sum(len(edge.conditions) for edge in part.edges)
         + (part.counted is not None)
         + (not part.rooted)
         for part in structure
     )
 
 
-def simpler_structures(structure: Structure) -> Iterator[Structure]:
-    """Without one part, count, condition or edge. Each covers all that the structure covers."""
+def without_a_part(structure: Structure) -> Iterator[Structure]:
+    for place in range(len(structure)):
+        if rest := structure[:place] + structure[place + 1 :]:
+            yield rest
+
+
+def with_a_simpler_part(structure: Structure) -> Iterator[Structure]:
+    """Without one count, condition or edge. Each covers all that the structure covers."""
     for place, part in enumerate(structure):
-        before, after = structure[:place], structure[place + 1 :]
-        if before or after:
-            yield before + after
         for simpler in _simpler_parts(part):
             if size((simpler,)) and simpler not in structure:
-                yield (*before, simpler, *after)
+                yield (*structure[:place], simpler, *structure[place + 1 :])
 
 
 def _simpler_parts(part: Part) -> Iterator[Part]:
@@ -33,8 +38,9 @@ def _simpler_parts(part: Part) -> Iterator[Part]:
         yield _uncounted(part)
     for place, node in enumerate(part.nodes):
         for condition in node.conditions:
-            bare_node = replace(node, conditions=tuple(c for c in node.conditions if c != condition))
-            yield replace(part, nodes=(*part.nodes[:place], bare_node, *part.nodes[place + 1 :]))
+            for conditions in _fewer(node.conditions, condition):
+                bare_node = replace(node, conditions=conditions)
+                yield replace(part, nodes=(*part.nodes[:place], bare_node, *part.nodes[place + 1 :]))
     for place, edge in enumerate(part.edges):
         for condition in edge.conditions:
             bare_edge = replace(edge, conditions=tuple(c for c in edge.conditions if c != condition))
@@ -44,6 +50,14 @@ def _simpler_parts(part: Part) -> Iterator[Part]:
         for side in sorted(sides, key=min):
             if _is_one_branch(piece := _only(cut, side)):
                 yield piece
+
+
+def _fewer(conditions: tuple[Condition, ...], dropped: Condition) -> Iterator[tuple[Condition, ...]]:
+    rest = tuple(condition for condition in conditions if condition != dropped)
+    yield rest
+    # Only a node with a track record has a rate, so "a rate of at most 75%" may just mean that it has one.
+    if (dropped.attribute, dropped.op) == (RECORD_RATE, "<="):
+        yield (*rest, Condition(RECORD_TOTAL, ">=", 1.0))
 
 
 def _uncounted(part: Part) -> Part:

@@ -18,7 +18,8 @@ from relmine.contract.mine import Confirmation, Finding, MineRequest, MineResult
 from relmine.contract.search import SearchSummary
 from relmine.errors import CancelledError
 from relmine.interrupt import nothing_to_keep
-from relmine.judge.distinct import POOL_FACTOR, Ideas, scored, without_near_copies
+from relmine.judge.candidates import Scorer
+from relmine.judge.distinct import POOL_FACTOR, distinct_structures, without_near_copies
 from relmine.judge.given import read_structures
 from relmine.judge.holdout import measure, plan_confirmation
 from relmine.judge.leaks import record_leaks, too_good
@@ -29,7 +30,7 @@ from relmine.pipeline.context import Context
 from relmine.pipeline.source import labelled_bags, load_source
 from relmine.progress import Progress
 from relmine.report.sentences import describe
-from relmine.search.engine import Found, Searcher, load_kernels, search
+from relmine.search.engine import Found, load_kernels, search
 from relmine.search.matching import Matcher
 from relmine.search.space import resolve_space
 
@@ -40,6 +41,7 @@ class _List:
     summary: SearchSummary
     notices: list[Notice] = field(default_factory=list)
     log_densities: Sequence[float] | None = None
+    exact_above: float | None = None
 
 
 def run(request: MineRequest, context: Context) -> MineResult:
@@ -88,11 +90,12 @@ def run(request: MineRequest, context: Context) -> MineResult:
         notices += loaded.extraction.notices
         for finding, found in zip(findings, listed.found, strict=True):
             finding.cypher, finding.cypher_params = structure_cypher(loaded.extraction, found.structure)
-    write_binary(covered_only(bags, covered.any(axis=0)), file := BytesIO())
+    write_binary(covered_only(bags, np.logical_or.reduce(covered)), file := BytesIO())
     context.artifacts[COVERED_BAGS] = file.getvalue()
     return MineResult(
         bags=class_counts(bags.labels),
         search=listed.summary,
+        exact_above=listed.exact_above,
         confirmation=confirmation,
         structures=findings,
         warnings=notices,
@@ -107,7 +110,7 @@ def run(request: MineRequest, context: Context) -> MineResult:
 def _make_list(request: MineRequest, bags: BagSet, progress: Progress) -> _List:
     started = time.perf_counter()
     if request.structures:
-        listed = _given_list(request, bags)
+        listed = _given_list(request, bags, progress)
     elif request.score == "dd":
         listed = _density_list(request, bags, progress)
     elif request.plain:
@@ -119,10 +122,10 @@ def _make_list(request: MineRequest, bags: BagSet, progress: Progress) -> _List:
     return listed
 
 
-def _given_list(request: MineRequest, bags: BagSet) -> _List:
+def _given_list(request: MineRequest, bags: BagSet, progress: Progress) -> _List:
     structures, notices = read_structures(request.structures or [], bags)
-    covers = Matcher(bags).covers(structures)
-    found = [scored(structure, covered, bags) for structure, covered in zip(structures, covers, strict=True)]
+    scorer = Scorer(bags, progress, request.threads)
+    found = list(map(scorer.found, scorer.score(structures)))
     summary = SearchSummary(
         complete=True, evaluated=len(found), seconds=0, space=resolve_space(bags, request)
     )
@@ -141,17 +144,10 @@ def _density_list(request: MineRequest, bags: BagSet, progress: Progress) -> _Li
 
 
 def _distinct_list(request: MineRequest, bags: BagSet, progress: Progress) -> _List:
-    searcher = Searcher(bags, request)
-    pool = POOL_FACTOR * request.top
-    outcome = searcher.run(bags.labels, pool, progress=progress)
-    progress.report("choosing distinct structures")
-    ideas = Ideas(bags, Matcher(bags), outcome.summary.space.direction, progress)
-    ideas.offer(outcome.found, request.top)
-    notices = []
-    if outcome.summary.complete and len(outcome.found) == pool and not ideas.refill(searcher, request.top):
-        message = "The search for further distinct structures was cut short, so the list may lack some."
-        notices.append(Notice(code="list_cut_short", message=message))
-    return _List(ideas.best(request.top), outcome.summary, notices)
+    distinct = distinct_structures(bags, request, progress)
+    message = "The choice of distinct structures was cut short, so the list may lack some."
+    notices = [] if distinct.finished else [Notice(code="list_cut_short", message=message)]
+    return _List(distinct.found, distinct.summary, notices, exact_above=distinct.exact_above)
 
 
 def _findings(listed: _List, bags: BagSet) -> list[Finding]:
