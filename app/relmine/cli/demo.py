@@ -1,5 +1,6 @@
 """`relmine demo`: the whole path, on a generated world."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -45,4 +46,5 @@ def demo(
     if serve:
         from relmine.service.serve import serve as run_service
 
+        sys.stdout.flush()
         run_service(settings, host, port)

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
-from relmine.contract.load import ElementCounts
+from relmine.contract.load import ElementCounts, TableCounts
 from relmine.errors import InputError
 from relmine.load.mapping import Mapping, NodeSpec, RelationshipSpec, Rows
 from relmine.progress import Progress
 from relmine.tables.database import Database, users_sql
+from relmine.tables.stage import TableReader, stage_absent
 from relmine.tables.values import identifier
 
 
@@ -85,6 +87,7 @@ class Relationships(Elements):
 @dataclass
 class StagedGraph:
     database: Database
+    tables: list[TableCounts]
     nodes: list[Nodes]
     relationships: list[Relationships]
 
@@ -94,9 +97,15 @@ class StagedGraph:
 
 
 def stage_graph(
-    database: Database, mapping: Mapping, files: dict[str, str], progress: Progress
+    database: Database, mapping: Mapping, files: dict[str, Path], scratch: Path, progress: Progress
 ) -> StagedGraph:
-    """`files` gives the file of each table that has one, for messages."""
+    """`files` gives the file of each table that has one."""
+    tables = []
+    for name, table_spec in mapping.tables.items():
+        if name in files:
+            tables.append(TableReader(database, name, table_spec, files[name], scratch, progress).stage())
+        else:
+            stage_absent(database, name, table_spec)
     for name, query in mapping.views.items():
         with users_sql(f"views.{name}"):
             database.execute(f"CREATE VIEW {identifier(name)} AS {query}")
@@ -112,7 +121,7 @@ def stage_graph(
             relationships.append(_stage_relationships(database, spec, f"_relationships{i}", start, end))
     for table in [*mapping.tables, "_rows"]:
         database.execute(f"DROP TABLE {identifier(table)}")
-    return StagedGraph(database, list(nodes.values()), relationships)
+    return StagedGraph(database, tables, list(nodes.values()), relationships)
 
 
 def _select_rows(
@@ -172,7 +181,7 @@ def _digest(database: Database, rows: str, columns: list[str], properties: dict[
     return f"{total} {[(name, kind.sql) for name, kind in properties.items()]}"
 
 
-def _stage_nodes(database: Database, spec: NodeSpec, table: str, files: dict[str, str]) -> Nodes:
+def _stage_nodes(database: Database, spec: NodeSpec, table: str, files: dict[str, Path]) -> Nodes:
     types, inputs = _select_rows(database, spec, list(spec.properties.items()))
     if types[0].sql not in ("VARCHAR", "BIGINT", "DATE"):
         raise InputError(f"The key of {spec.label} must be text, an integer or a date, not {types[0].sql}.")
@@ -183,7 +192,7 @@ def _stage_nodes(database: Database, spec: NodeSpec, table: str, files: dict[str
     read, with_key = _one(database, "SELECT count(*), count(p0) FROM _rows")
     loaded, keys = _one(database, f"SELECT count(*), count(DISTINCT p0) FROM {table}")
     if keys < loaded:
-        source = ", ".join(file for name, file in files.items() if name.lower() in inputs)
+        source = ", ".join(str(file) for name, file in files.items() if name.lower() in inputs)
         raise InputError(f"{source}: {_conflict(database, spec, table)}")
     properties = dict(zip(spec.properties, types, strict=True))
     counts = _counts(spec.label, read, loaded, {f"no {spec.key}": read - with_key})

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -16,6 +15,7 @@ from relmine.load.state import LOAD_LABEL
 from relmine.tables.spec import TableSpec
 from relmine.tables.text import open_text
 from relmine.tables.values import identifier
+from relmine.toml import parse_toml
 
 MAPPING_VERSION = 1
 MAX_MAPPING_CHARACTERS = 1_000_000
@@ -124,28 +124,13 @@ def read_mapping(path: Path, shown_as: str | None = None) -> Mapping:
         text = file.read(MAX_MAPPING_CHARACTERS + 1)
     if len(text) > MAX_MAPPING_CHARACTERS:
         raise LimitError(f"{path} is longer than a mapping may be, {MAX_MAPPING_CHARACTERS:,} characters.")
-    try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.{_toml_advice(text, str(error))}") from None
-    except RecursionError:
-        raise LimitError(f"{path} is nested too deeply.") from None
+    document = parse_toml(text, str(path))
     if isinstance(version := document.get("version"), int) and version > MAPPING_VERSION:
         raise InputError(f"{path} is a mapping of version {version}. Upgrade relmine to load it.")
     try:
         return Mapping.model_validate({"name": path.stem} | document)
     except ValidationError as error:
         raise InputError(f"{path}: {_first_problem(error)}") from None
-
-
-def _toml_advice(text: str, error: str) -> str:
-    found = re.search(r"line (\d+)", error)
-    line = text.split("\n")[int(found[1]) - 1] if found else ""
-    if re.search("[\u2018\u2019\u201c\u201d]", line):
-        return " The line has curly quotes: use straight ones."
-    if "\u00a0" in line:
-        return " The line has a no-break space: use a plain one."
-    return " Put text that has a backslash in single quotes." if "\\" in line else ""
 
 
 def _first_problem(error: ValidationError) -> str:

@@ -24,7 +24,6 @@ from relmine.load.update import Update, held_count, holding_of, schema_statement
 from relmine.pipeline.context import Context
 from relmine.tables.database import staging_database
 from relmine.tables.layout import NOTE
-from relmine.tables.stage import TableReader, stage_absent
 
 # From this many rows on, it pays to stop an empty server and import.
 _WORTH_A_RESTART = 200_000
@@ -116,15 +115,7 @@ class _Load:
         if (server is None or server.home.data.exists()) and self._is_loaded_already(ledger):
             return
         with staging_database(self.scratch, list(self.files.values()), progress) as database:
-            for table, spec in self.mapping.tables.items():
-                if table in self.files:
-                    reader = TableReader(database, table, spec, self.files[table], self.scratch, progress)
-                    self.result.tables.append(reader.stage())
-                else:
-                    stage_absent(database, table, spec)
-            staged = stage_graph(
-                database, self.mapping, {t: str(it) for t, it in self.files.items()}, progress
-            )
+            staged = stage_graph(database, self.mapping, self.files, self.scratch, progress)
             self._review(staged)
             ledger.holdings = {it.name: holding_of(it) for it in staged.elements}
             if not (server and was_stopped and self._import(server, staged, ledger)):
@@ -151,6 +142,7 @@ class _Load:
 
     def _review(self, staged: StagedGraph) -> None:
         result = self.result
+        result.tables = staged.tables
         result.nodes = [it.counts for it in staged.nodes]
         result.relationships = [it.counts for it in staged.relationships]
         for table in result.tables:
