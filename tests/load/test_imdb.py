@@ -77,5 +77,7 @@ def test_mutagenesis(load, empty_graph, tmp_path):
     for name, (header, rows) in tables.items():
         (tmp_path / f"{name}.csv").write_text(f"{header}\nvarchar,integer\nprimary key,\n{rows}\n")
     load("mutagenesis", folder=str(tmp_path))
-    query = "MATCH (m)-[:HAS_ATOM]->(a)-[bond:BOND]->(b) RETURN m.mutagenic, m.logp, a.charge, bond.btype, b.element"
+    query = (
+        "MATCH (m)-[:HAS_ATOM]->(a)-[r:BOND]->(b) RETURN m.mutagenic, m.logp, a.charge, r.btype, b.element"
+    )
     assert values(empty_graph, query) == [(True, 2.125, -0.125, "7", "n")]

@@ -1,13 +1,17 @@
 """Loads into a running server."""
 
 import random
+import resource
+import signal
+import subprocess
+import sys
 import threading
 
 import pytest
 
-from relmine.errors import CancelledError, InputError
+from relmine.errors import CancelledError, InputError, UnavailableError
 from relmine.load import update
-from relmine.load.state import GRAPH_VERSION, LOAD_LABEL, load_records, read_whole
+from relmine.load.state import GRAPH_VERSION, LOAD_LABEL, SILENCE_SECONDS, load_records, read_whole
 from relmine.progress import Progress
 from tests.load.shop import CUSTOMERS, PRODUCTS, PURCHASES, edit, shop_in
 
@@ -122,6 +126,49 @@ def test_a_cancelled_load_is_refused_by_readers_until_it_is_run_again(load, empt
     with pytest.raises(InputError, match="did not finish"):
         read_whole(empty_graph, lambda _: shop_in(empty_graph))
     load()
+    assert read_whole(empty_graph, lambda _: shop_in(empty_graph)) == SHOP
+
+
+KILLED_LOAD = """
+import os, signal, sys
+import relmine.progress
+from relmine.contract.load import LoadRequest
+from relmine.pipeline.context import Context
+from relmine.pipeline.run import run
+
+class Fatal(relmine.progress.Progress):
+    def report(self, stage, done=0, total=None):
+        if stage == "adding BOUGHT":
+            os.kill(os.getpid(), signal.SIGKILL)
+
+run(LoadRequest(source=sys.argv[1]), Context(progress=Fatal()))
+"""
+
+
+def test_a_killed_load_never_passes_for_a_whole_one(load, shop, empty_graph, neo4j_settings, environment_of):
+    load()
+    edit(shop / "customers.csv", "cy,", "dee,")
+    command = [sys.executable, "-c", KILLED_LOAD, shop / "shop.toml"]
+    assert subprocess.run(command, env=environment_of(neo4j_settings)).returncode == -signal.SIGKILL
+    empty_graph.write(f"MATCH (it:{LOAD_LABEL}) SET it.heartbeat = it.heartbeat - {SILENCE_SECONDS * 1000}")
+    with pytest.raises(InputError, match="did not finish"):
+        read_whole(empty_graph, lambda _: None)
+    # The files of the last whole load, which must not be taken for loaded already.
+    edit(shop / "customers.csv", "dee,", "cy,")
+    load()
+    assert read_whole(empty_graph, lambda _: shop_in(empty_graph)) == SHOP
+
+
+def test_no_room_for_staging_changes_nothing(load, shop, empty_graph):
+    load()
+    (shop / "products.csv").write_text("id,price\n" + "".join(f"{i},1\n" for i in range(20_000)))
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        with pytest.raises(UnavailableError, match="could not use the disk"):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, before[1]))
+            load()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert read_whole(empty_graph, lambda _: shop_in(empty_graph)) == SHOP
 
 

@@ -87,7 +87,10 @@ def _own_login(settings: Settings) -> Login | None:
 def _driver(login: Login, process_id: int) -> neo4j.Driver:
     """One driver for each process: a forked child must not share its parent's sockets."""
     try:
-        urlsplit(login.uri).port  # noqa: B018 - raises if the port is not a number
+        address = urlsplit(login.uri)
+        address.port  # noqa: B018 - raises if the port is not a number
+        if address.scheme.startswith("http"):
+            raise ValueError("An http address is that of Neo4j Browser.")
         driver = neo4j.GraphDatabase.driver(
             login.uri,
             auth=None if login.password is None else (login.user, login.password),

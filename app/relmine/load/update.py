@@ -1,12 +1,13 @@
 """A load into a running server: what may change, what must not, and in which order."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from relmine.contract.base import Notice
 from relmine.contract.load import ElementCounts, LoadResult
 from relmine.db.connection import Graph, quoted
-from relmine.errors import InputError
+from relmine.errors import InputError, UnavailableError
 from relmine.load.elements import Nodes, Relationships, StagedGraph
 from relmine.load.mapping import Mapping
 from relmine.load.record import Holding, Ledger, claimed
@@ -17,6 +18,9 @@ from relmine.progress import Progress
 # Losing more than half of a kind, and more than this many, looks like a wrong or truncated file.
 _SUSPICIOUS_LOSS = 1000
 _INDEX_SECONDS = 3600
+# What a new node or relationship takes in the store and its log, and room for corrections.
+_ELEMENT_BYTES = 300
+_SPARE_BYTES = 50_000_000
 
 
 def holding_of(elements: Nodes | Relationships) -> Holding:
@@ -33,15 +37,16 @@ def held_count(graph: Graph, holding: Holding) -> int:
     return int(graph.read(f"MATCH {holding.pattern} RETURN count(*)")[0][0])
 
 
+def _unique(label: str, key: str) -> str:
+    return f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{quoted(label)}) REQUIRE n.{quoted(key)} IS UNIQUE"
+
+
 def schema_statements(mapping: Mapping) -> list[str]:
-    keys = [(LOAD_LABEL, "source"), *((nodes.label, nodes.key) for nodes in mapping.nodes)]
     indexed = [(nodes.label, name) for nodes in mapping.nodes for name in nodes.index]
     return [
         *(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(label)}) ON (n.{quoted(it)})" for label, it in indexed),
-        *(
-            f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{quoted(label)}) REQUIRE n.{quoted(key)} IS UNIQUE"
-            for label, key in keys
-        ),
+        *(_unique(nodes.label, nodes.key) for nodes in mapping.nodes),
+        _unique(LOAD_LABEL, "source"),
         f"CALL db.awaitIndexes({_INDEX_SECONDS})",
     ]
 
@@ -70,13 +75,14 @@ class Update:
         made = {it.name for it in self.staged.elements}
         self.abandoned = {name: it for name, it in self.previous.holdings.items() if name not in made}
 
-    def run(self, scratch: Path) -> None:
+    def run(self, scratch: Path, store: Path | None) -> None:
+        """`store` is the server's folder, if it is on this machine."""
         self._refuse_what_others_own()
         if not self.force:
             self._refuse_great_losses()
-        self.progress.report("indexing")
-        for statement in schema_statements(self.mapping):
-            self.graph.write(statement)
+        if store:
+            self._refuse_to_fill_the_disk(store)
+        self.graph.write(_unique(LOAD_LABEL, "source"))
         with claimed(self.graph, self._unfinished(), self.previous.load_id) as claim:
             writer = Writer(claim, self.staged.database, scratch, self.progress)
             for name, holding in reversed(self.abandoned.items()):
@@ -85,6 +91,10 @@ class Update:
             for it in self.elements:
                 self._write(writer, it)
             self._keep_what_absent_files_gave()
+            # Last, since an index is built faster than it is kept up.
+            self.progress.report("indexing")
+            for statement in schema_statements(self.mapping):
+                self.graph.write(statement)
             claim.finish(self.ledger)
 
     def _lacks_input(self, elements: Nodes | Relationships) -> bool:
@@ -155,6 +165,17 @@ class Update:
                         else "."
                     )
                 )
+
+    def _refuse_to_fill_the_disk(self, store: Path) -> None:
+        """Neo4j would lose nothing, but the graph would be out of use until a load had finished."""
+        held = {name: it.count for name, it in self.previous.holdings.items()}
+        growth = sum(max(0, it.counts.loaded - held.get(it.name, 0)) for it in self.elements)
+        needed, free = _SPARE_BYTES + growth * _ELEMENT_BYTES, shutil.disk_usage(store).free
+        if free < needed:
+            raise UnavailableError(
+                f"The disk of {store} has {free / 1e6:,.0f} MB free, and this load needs about "
+                f"{needed / 1e6:,.0f} MB. Nothing was changed."
+            )
 
     def _refuse_great_losses(self) -> None:
         losses = [f"all {name}" for name, holding in self.abandoned.items() if holding.count]

@@ -119,7 +119,7 @@ class _Load:
             self._review(staged)
             ledger.holdings = {it.name: holding_of(it) for it in staged.elements}
             if not (server and was_stopped and self._import(server, staged, ledger)):
-                self._update(staged, ledger)
+                self._update(staged, ledger, server.home.folder if server else None)
 
     def _is_loaded_already(self, ledger: Ledger) -> bool:
         with connect(self.context.settings, self.context.progress) as graph:
@@ -176,7 +176,7 @@ class _Load:
             indexes = graph.read("SHOW INDEXES YIELD type WHERE type <> 'LOOKUP'")
             return not indexes and not graph.read("MATCH (node) RETURN 1 LIMIT 1")
 
-    def _update(self, staged: StagedGraph, ledger: Ledger) -> None:
+    def _update(self, staged: StagedGraph, ledger: Ledger, store: Path | None) -> None:
         progress = self.context.progress
         with connect(self.context.settings, progress) as graph:
             while True:
@@ -184,7 +184,7 @@ class _Load:
                 try:
                     Update(
                         graph, self.mapping, staged, ledgers, ledger, self.result, self.force, progress
-                    ).run(self.scratch)
+                    ).run(self.scratch, store)
                     return
                 except ClaimedByAnotherError:
                     continue
