@@ -23,8 +23,8 @@ class LoadRequest(Model):
     )
     force: bool = Field(
         False,
-        description="Make the graph equal to the files, even if that removes most of a kind of node or "
-        "relationship, and compare everything, even if the files have not changed.",
+        description="Make the graph equal to the files, even if that removes most of a label or of the "
+        "relationships, and compare everything, even if the files have not changed.",
     )
 
 

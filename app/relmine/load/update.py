@@ -1,6 +1,7 @@
 """A load into a running server: what may change, what must not, and in which order."""
 
 import shutil
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -179,12 +180,15 @@ class Update:
 
     def _refuse_great_losses(self) -> None:
         losses = [f"all {name}" for name, holding in self.abandoned.items() if holding.count]
+        # Relationships count together, since a rare type may well vanish from files that are whole.
+        before, after = Counter[str](), Counter[str]()
         for it in self.elements:
-            if (held := self.previous.holdings.get(it.name)) is None:
-                continue
-            lost = held.count - it.counts.loaded
-            if lost > max(_SUSPICIOUS_LOSS, held.count / 2):
-                losses.append(f"{lost:,} of {held.count:,} {it.name}")
+            kind = it.name if isinstance(it, Nodes) else "relationships"
+            before[kind] += held.count if (held := self.previous.holdings.get(it.name)) else 0
+            after[kind] += it.counts.loaded
+        for kind, lost in (before - after).items():
+            if lost > max(_SUSPICIOUS_LOSS, before[kind] / 2):
+                losses.append(f"{lost:,} of {before[kind]:,} {kind}")
         if losses:
             raise InputError(
                 f"This load would remove {', '.join(losses[:3])}. Nothing was changed. Check that the "
