@@ -15,7 +15,7 @@ from relmine.bags.builder import from_networkx
 from relmine.bags.labels import label_text
 from relmine.contract.base import Model
 from relmine.contract.checking import checked
-from relmine.contract.evaluate import EvaluateRequest, EvaluateResult
+from relmine.contract.evaluate import SCORES_FILE, EvaluateRequest, EvaluateResult
 from relmine.contract.keywords import EvaluateKeywords, MineKeywords, PredictKeywords, TrainKeywords
 from relmine.contract.load import LoadRequest, LoadResult
 from relmine.contract.mine import MatchPage, MineRequest, MineResult
@@ -77,6 +77,10 @@ class Findings(_Shown, MineResult):
 
 class Evaluation(_Shown, EvaluateResult):
     """The result of `evaluate`."""
+
+    def save_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write each test bag's score by each method."""
+        Path(path).write_bytes(self._artifacts[SCORES_FILE])
 
 
 class Trained(_Shown, TrainResult):

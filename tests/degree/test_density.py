@@ -85,6 +85,23 @@ def test_rooted_structures_with_conditions_agree_with_brute_force(max_edges, max
         assert (one.tp, one.fp) == (one.covered[1::2].sum(), one.covered[::2].sum())
 
 
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+def test_a_share_leaves_out_just_the_rarer_structures(share):
+    bags = as_bags(*random_bags(share, 3, count=24))
+    options = SearchOptions(plain=True, direction="positive", max_edges=2)
+    everything, common = (search_density(bags, options, pool=1000, share=each).found for each in (0, share))
+    assert 0 < len(common) < len(everything)
+    assert {one.structure for one in common} == {one.structure for one in everything if one.tp >= 12 * share}
+
+
+def test_a_share_that_no_part_reaches_is_lowered():
+    graphs = [nx.empty_graph(1) for _ in range(8)]
+    for graph, kind in zip(graphs, "AABCDEFG", strict=True):
+        graph.nodes[0]["label"] = kind
+    found = search_density(as_bags(graphs, [1] * 7 + [0]), SearchOptions(), pool=9, share=0.5).found
+    assert [one.structure[0].nodes[0].type for one in found] == ["A"]
+
+
 def test_instances_join_by_a_noisy_or_and_degrees_are_clipped():
     bags = as_bags([[nx.Graph()] * 2, [nx.Graph()] * 2, [nx.Graph()]], [1, 0, None])
     densities = log_densities(np.array([[0.5, 0.2, 1.0, 0.0, 0.7]]), bags)

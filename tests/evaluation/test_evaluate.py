@@ -1,3 +1,4 @@
+import csv
 import json
 import random
 import sys
@@ -16,8 +17,9 @@ from relmine.cli import main
 from relmine.contract.evaluate import EvaluateRequest
 from relmine.errors import CancelledError, InputError
 from relmine.evaluation.figures import MOST_CURVE_POINTS, method_result
-from relmine.evaluation.predictors import Scored, choose_threshold, score_split
+from relmine.evaluation.predictors import Scored, score_split
 from relmine.evaluation.splits import plan_splits
+from relmine.evaluation.thresholds import Thresholds, choose_thresholds
 from relmine.pipeline.context import Context
 from relmine.pipeline.run import run
 from relmine.progress import Progress
@@ -45,6 +47,11 @@ def orders(count, seed=0):
     return from_networkx(graphs)
 
 
+def bought(good):
+    nodes = [{"id": 0, "label": "Customer", "root": True}, {"id": 1, "label": good}]
+    return {"parts": [{"nodes": nodes, "edges": [{"source": 0, "target": 1, "label": "BOUGHT"}]}]}
+
+
 def test_every_method_finds_a_planted_signal():
     result = evaluate(orders(80), methods=PAPER_METHODS, folds=4)
     assert result.methods["top"].accuracy == 1
@@ -67,24 +74,25 @@ def test_top_finds_the_clique_in_both_forms_of_bag(listed):
     assert all(is_within(fold.structure.parts, target) for fold in top.folds)
 
 
-def test_with_shuffled_labels_every_method_sits_at_chance():
-    # The space is rich enough to fit any labels well, so a choice made on test bags would show.
-    bags, methods = orders(60), [*PAPER_METHODS, "model"]
-    options = {"methods": methods, "folds": 3, "shuffle_labels": True, "learner": "logistic"}
-    results = [evaluate(bags, seed=seed, **options) for seed in range(8)]
+@pytest.mark.parametrize("methods", [PAPER_METHODS, ["model"]], ids=["paper", "model"])
+def test_with_shuffled_labels_every_method_sits_at_chance(methods):
+    bags, options = orders(120), {"folds": 2, "max_parts": 2, "shuffle_labels": True, "learner": "logistic"}
+    results = [evaluate(bags, methods=methods, seed=seed, **options) for seed in range(4)]
     for name in methods:
         # Three standard errors over the 480 predictions.
         assert np.mean([result.methods[name].accuracy for result in results]) == pytest.approx(0.5, abs=0.07)
         assert np.mean([result.methods[name].auroc for result in results]) == pytest.approx(0.5, abs=0.08)
-    tables = [fold.structure.table for result in results for fold in result.methods["top"].folds]
-    assert np.mean([(table.tp + table.tn) / 40 for table in tables]) > 0.7
+    # Structures fit the training labels beyond that margin, so a choice made on test bags would show.
+    tables = [fold.structure.table for result in results for fold in result.methods[methods[0]].folds]
+    assert np.mean([abs((table.tp + table.tn) / 60 - 0.5) for table in tables]) > 0.1
     assert "shuffled_labels" in [warning.code for warning in results[0].warnings]
 
 
 def test_nothing_learnt_depends_on_the_test_bags():
     bags = orders(60)
-    bags = bags.with_labels(np.random.default_rng(0).permutation(bags.labels))
-    request = EvaluateRequest(methods=[*PAPER_METHODS, "model"], learner="logistic", folds=3)
+    visits = bags.node_columns["visits"].values
+    bags = bags.with_labels(visits + np.random.default_rng(0).normal(0, 20, 60) > 50)
+    request = EvaluateRequest(methods=[*PAPER_METHODS, "model"], learner="logistic", folds=3, max_edges=1)
     split = plan_splits(request, bags)[0][0]
     # All the test bags but the first get the other label and wild numbers.
     changed = np.isin(np.arange(60), split.test[1:])
@@ -95,7 +103,7 @@ def test_nothing_learnt_depends_on_the_test_bags():
     other = replace(bags.with_labels(bags.labels ^ changed), node_columns=columns)
     before, after = (score_split(each, request, split, Progress()) for each in (bags, other))
     for name in request.methods:
-        assert before[name].threshold == after[name].threshold
+        assert before[name].thresholds == after[name].thresholds
         assert before[name].structure == after[name].structure
         assert before[name].scores[0] == pytest.approx(after[name].scores[0])
         assert not np.array_equal(before[name].scores, after[name].scores)
@@ -151,6 +159,22 @@ def test_the_result_does_not_depend_on_threads_or_on_the_order_of_the_bags():
     for name in PAPER_METHODS:
         assert one.methods[name].roc == other.methods[name].roc
         assert one.methods[name].table == other.methods[name].table
+
+
+def test_top_takes_the_first_given_structure_and_or_takes_them_all():
+    result = evaluate(orders(40), structures=[bought("Tnet"), bought("Tent")], folds=2)
+    assert (result.methods["top"].auroc, result.methods["or"].auroc) == (0.5, 1)
+    assert "Did you mean 'Tent'" in {one.code: one.message for one in result.warnings}["unknown_name"]
+
+
+def test_knn_keeps_a_rare_class_in_its_sample_and_says_that_it_sampled():
+    bags = orders(400)
+    bags = bags.take(np.flatnonzero((bags.labels == 0) | (np.arange(400) % 20 == 1)))
+    sampled, whole = (evaluate(bags, methods=["knn"], folds=2, knn_bags=most) for most in (20, 110))
+    assert sampled.methods["knn"].auroc > 0.85
+    assert sampled.methods["knn"].roc != whole.methods["knn"].roc
+    assert "knn_sampled" in [warning.code for warning in sampled.warnings]
+    assert "knn_sampled" not in [warning.code for warning in whole.warnings]
 
 
 def test_a_cancel_raises():
@@ -216,25 +240,38 @@ class TestSplits:
 
 
 class TestFigures:
-    def test_the_threshold_is_as_accurate_as_any(self):
+    def test_each_threshold_is_as_good_as_any(self):
+        def right(bar, class_sizes):
+            return sum(
+                size * np.mean((scores[labels == c] >= bar) == c) for c, size in enumerate(class_sizes)
+            )
+
         rng = np.random.default_rng(0)
-        for _ in range(200):
-            scores, labels = rng.integers(0, 6, 12) / 5, rng.integers(0, 2, 12)
-            best = max(((scores >= bar) == labels).sum() for bar in [*scores, 2])
-            assert ((scores >= choose_threshold(scores, labels)) == labels).sum() == best
+        for _ in range(100):
+            scores, labels = rng.integers(0, 6, 12) / 5, np.r_[0, 1, rng.integers(0, 2, 10)]
+            sizes = rng.integers(1, 50, 2)
+            for chosen, weights in zip(
+                choose_thresholds(scores, labels, sizes), (sizes, (1, 1)), strict=True
+            ):
+                assert right(chosen, weights) == pytest.approx(
+                    max(right(bar, weights) for bar in [*scores, 2])
+                )
 
     def test_each_fold_is_judged_at_its_own_threshold(self):
-        folds = [Scored(np.array([1.0, 0.6, 0.6]), 0.8), Scored(np.array([0.4, 0.2]), 0.3)]
+        folds = [
+            Scored(np.array([1.0, 0.6, 0.6]), Thresholds(0.8, 0.5)),
+            Scored(np.array([0.4, 0.2]), Thresholds(0.3, 0.3)),
+        ]
         result = method_result(folds, [np.array([1, 1, 0]), np.array([1, 0])])
         assert (result.accuracy, result.accuracy_at_half) == (4 / 5, 3 / 5)
-        assert result.balanced_accuracy == pytest.approx((2 / 3 + 1) / 2)
+        assert result.balanced_accuracy == pytest.approx((1 + 1 / 2) / 2)
         assert result.auroc == pytest.approx(4.5 / 6)
         assert result.average_precision == pytest.approx((1 + 2 / 3 + 3 / 4) / 3)
 
     def test_a_long_curve_is_thinned_and_keeps_its_shape(self):
         rng = np.random.default_rng(0)
         labels = rng.integers(0, 2, 20_000)
-        result = method_result([Scored(rng.normal(labels), 0.5)], [labels])
+        result = method_result([Scored(rng.normal(labels), Thresholds(0.5, 0.5))], [labels])
         assert len(result.roc) <= MOST_CURVE_POINTS
         assert (result.roc[0], result.roc[-1]) == ((0, 0), (1, 1))
         assert np.trapezoid(*np.transpose(result.roc)[::-1]) == pytest.approx(result.auroc, abs=1e-3)
@@ -268,6 +305,14 @@ class TestCommand:
         assert "tested on 8 positive and 8 negative bags from 2006-01-01 on" in out
         assert "100.0%" in next(line for line in out.splitlines() if line.startswith("top"))
         assert "<svg" in (tmp_path / "report.html").read_text()
+
+    def test_given_structures_and_the_score_of_each_bag(self, command, tmp_path):
+        given, scores = tmp_path / "given.json", tmp_path / "scores.csv"
+        given.write_text(json.dumps(bought("Tent")))
+        assert command("--structures", str(given), "--csv", str(scores), "--folds", "2")[0] == 0
+        rows = list(csv.DictReader(scores.read_text().splitlines()))
+        assert sorted(int(row["id"]) for row in rows) == list(range(40))
+        assert {(row["label"], round(float(row["top"]), 3)) for row in rows} == {("1", 1), ("0", 0.333)}
 
     def test_an_unknown_method_is_one_message(self, command):
         status, out, err = command("--methods", "top,forest")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +20,7 @@ from relmine.cli._options import (
 )
 from relmine.cli._output import check_writable, print_json, print_warnings, printable, write_text
 from relmine.cli._progress import terminal_progress
+from relmine.cli.mine import _read_structures
 
 if TYPE_CHECKING:
     from relmine.contract.evaluate import EvaluateResult
@@ -29,6 +31,7 @@ EVALUATION = {
     "test_from": option(str, "--test-from", "TIME", "Train before this year, date or time; test from it."),
     "holdout": option(float, "--holdout", "FRACTION", "Test once, on this share: the latest, if dated."),
     "k": option(int, "--k", "K", "How many neighbours knn consults (5)."),
+    "knn_bags": option(int, "--knn-bags", "N", "The most training bags in which knn looks (1000)."),
     "learner": option(str, "--learner", "NAME", "The learner of the method model (auto)."),
     "shuffle_labels": option(bool, "--shuffle-labels", None, "A control: every method should sit at chance."),
 }
@@ -47,19 +50,30 @@ def register(app: typer.Typer) -> None:
 
 
 @with_options(SOURCE, SEARCH, EVALUATION)
-def evaluate(options: Options, as_json: JsonFlag = False, report: ReportOption = None) -> None:
+def evaluate(
+    options: Options,
+    structures: Annotated[
+        Path | None,
+        typer.Option(metavar="F.json", help="Let top and or use these structures, and not search."),
+    ] = None,
+    as_json: JsonFlag = False,
+    report: ReportOption = None,
+    csv: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write each test bag's scores.")] = None,
+) -> None:
     """Measure how well each method predicts bags that it has not seen."""
-    from relmine.contract.evaluate import EvaluateRequest
+    from relmine.contract.evaluate import SCORES_FILE, EvaluateRequest
 
     if "methods" in options:
         options["methods"] = " ".join(options["methods"]).lower().replace(",", " ").split()
-    request = build_request(EvaluateRequest, options)
-    check_writable(report)
+    request = build_request(EvaluateRequest, options, structures=structures and _read_structures(structures))
+    check_writable(report, csv)
     with terminal_progress() as progress:
         from relmine.pipeline.context import Context
         from relmine.pipeline.run import run
 
-        result = run(request, Context(progress=progress))
+        result = run(request, context := Context(progress=progress))
+    if csv:
+        write_text(csv, context.artifacts[SCORES_FILE].decode())
     if as_json:
         print_json(result)
     else:

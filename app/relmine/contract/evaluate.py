@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from relmine.contract.base import BagCounts, Model, Notice, Table
+from relmine.contract.mine import GivenStructure
 from relmine.contract.model import FitRequest
 from relmine.contract.parts import PartJson
 from relmine.contract.search import SearchSummary
@@ -13,6 +14,7 @@ from relmine.contract.search import SearchSummary
 Method = Literal["top", "or", "dd", "knn", "model"]
 
 DEFAULT_FOLDS = 10
+SCORES_FILE = "scores.csv"
 
 
 class EvaluateRequest(FitRequest):
@@ -28,6 +30,15 @@ class EvaluateRequest(FitRequest):
         0, ge=0, lt=1, description="If not 0, test once on this share of the bags: the latest, if dated."
     )
     k: int = Field(5, ge=1, le=1000, description="How many neighbours `knn` consults.")
+    knn_bags: int = Field(
+        1000, ge=2, le=1_000_000, description="The most training bags in which `knn` looks for neighbours."
+    )
+    structures: list[GivenStructure] | None = Field(
+        None,
+        min_length=1,
+        max_length=1000,
+        description="Score by match degree for these, and search for none: `top` takes the first, `or` all.",
+    )
     shuffle_labels: bool = Field(
         False, description="A control: shuffle the labels first, so that every method should sit at chance."
     )
@@ -54,9 +65,11 @@ class EvaluateRequest(FitRequest):
         return value.replace(tzinfo=UTC) if value and value.tzinfo is None else value
 
     @model_validator(mode="after")
-    def _one_split(self) -> Self:
+    def _options_agree(self) -> Self:
         if sum(map(bool, (self.folds, self.test_from, self.holdout))) > 1:
             raise ValueError("give only one of folds, test_from and holdout")
+        if self.structures and not {"top", "or"} & set(self.methods):
+            raise ValueError("only the methods top and or use `structures`")
         return self
 
 
@@ -85,10 +98,12 @@ class MethodResult(Model):
 
     accuracy: float = Field(description="At each fold's own threshold.")
     accuracy_at_half: float = Field(description="At the threshold 0.5 of McGovern and Jensen.")
-    balanced_accuracy: float = Field(description="The mean of the two classes' recalls.")
+    balanced_accuracy: float = Field(
+        description="The mean of the classes' recalls, at thresholds chosen for that."
+    )
     auroc: float
     average_precision: float
-    table: Table = Field(description="Test bags by label and prediction.")
+    table: Table = Field(description="Test bags by label and prediction, at `threshold`.")
     roc: list[tuple[float, float]] = Field(description="Points of false and true positive rate.")
     precision_recall: list[tuple[float, float]] = Field(description="Points of recall and precision.")
     complete: bool = Field(description="False if the search of any fold was cut short.")

@@ -56,6 +56,8 @@ class EvaluateKeywords(SearchKeywords, total=False):
     test_from: date | int | str
     holdout: float
     k: int
+    knn_bags: int
+    structures: Sequence[Finding | Mapping[str, Any]]
     shuffle_labels: bool
     learner: Literal["auto"] | Learner
 

@@ -10,13 +10,14 @@ is scored. As in the paper, the candidates are the structures that occur in a ba
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations, islice
+from itertools import combinations, islice
 
 import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet, Floats, Ints
+from relmine.bags.labels import class_counts
 from relmine.contract.search import SearchOptions, SearchSummary
 from relmine.degree.match import Degrees, structure_size
 from relmine.errors import CancelledError
@@ -24,7 +25,6 @@ from relmine.progress import Progress
 from relmine.search.budget import Budget
 from relmine.search.chi2 import chi2
 from relmine.search.engine import Found, all_parts
-from relmine.search.matching import Matcher
 from relmine.search.space import resolve_space
 from relmine.structures import Part, Structure
 
@@ -65,7 +65,7 @@ def search_density(
 ) -> DenseOutcome:
     """The best `pool` structures, best first. Of those that cover the same bags only the best is listed.
 
-    A candidate must cover that `share` of its class; or, if no part does, as many bags as any part covers.
+    A candidate must cover that `share` of its class. While no part does, the share is halved.
     """
     started = time.perf_counter()
     progress = progress or Progress()
@@ -79,17 +79,18 @@ def search_density(
     listing = options.model_copy(
         update={"direction": "positive", "time_limit": options.time_limit / (2 * len(classes))}
     )
-    candidates, reason = {}, None
+    candidates, least_covered, reason = {}, {}, None
     for label in classes:
         labels = np.where(bags.labels == UNLABELLED, UNLABELLED, bags.labels == label)
-        candidates[label], listed = all_parts(bags.with_labels(labels), listing, progress)
+        candidates[label], least_covered[label], listed = _common_parts(
+            bags.with_labels(labels), share, listing, progress
+        )
         reason = reason or listed.reason
 
     with Budget(progress, threads=options.threads, deadline=started + options.time_limit) as budget:
-        ranking = _Ranking(bags, pool, options.plain, budget)
+        ranking = _Ranking(bags, pool, options.plain, least_covered, budget)
         densities = {}
-        for label in classes:
-            parts = candidates[label] = ranking.common_enough(candidates[label], label, share)
+        for label, parts in candidates.items():
             densities[label] = np.array(list(ranking.score([(part,) for part in parts], label, len(parts))))
         for count in range(2, space.max_parts + 1):
             for label, parts in candidates.items():
@@ -108,6 +109,21 @@ def search_density(
         space=space,
     )
     return DenseOutcome(ranking.best, summary)
+
+
+def _common_parts(
+    bags: BagSet, share: float, options: SearchOptions, progress: Progress
+) -> tuple[list[Part], int, SearchSummary]:
+    """The parts that cover that share of the positive bags, and how many bags that is."""
+    counts = class_counts(bags.labels)
+    least = max(math.ceil(share * counts.positive), 1)
+    while True:
+        # A part's bound is the score of its positive bags alone.
+        floor = sum(chi2(tp, 0, counts.positive, counts.negative) for tp in (least - 1, least)) / 2
+        parts, summary = all_parts(bags, options, progress, floor=floor)
+        if parts or summary.reason or least == 1:
+            return parts, least, summary
+        least //= 2
 
 
 def _groups(parts: Sequence[Part], count: int) -> Iterator[Structure]:
@@ -130,24 +146,15 @@ class _WithinBudget(Progress):
 class _Ranking:
     """Scores structures on the budget's threads, and keeps the best."""
 
-    def __init__(self, bags: BagSet, pool: int, plain: bool, budget: Budget) -> None:
+    def __init__(
+        self, bags: BagSet, pool: int, plain: bool, least_covered: Mapping[int, int], budget: Budget
+    ) -> None:
         self.best: list[Dense] = []
         self.evaluated = 0
         self.degrees = Degrees(bags, _WithinBudget(budget))
         self._bags, self._pool, self._plain, self._budget = bags, pool, plain, budget
-        self._least_covered = {0: 1, 1: 1}
+        self._least_covered = least_covered
         self._block_size = min(max(_PAIRS_IN_A_BLOCK // bags.graph_count, 1), _MOST_IN_A_BLOCK)
-
-    def common_enough(self, parts: list[Part], label: int, share: float) -> list[Part]:
-        """The parts that cover that share of a class. From now on, groups of them must too."""
-        if not share:
-            return parts
-        matcher = Matcher(self._bags.take(np.flatnonzero(self._bags.labels == label)))
-        blocks = self._blocks((part,) for part in parts)
-        counted = self._budget.map(lambda block: matcher.covers(block).sum(axis=1).tolist(), blocks)
-        counts = list(chain.from_iterable(counted))
-        least = self._least_covered[label] = min(math.ceil(share * len(matcher.bags)), max(counts, default=1))
-        return [part for part, count in zip(parts, counts, strict=False) if count >= least]
 
     def _blocks(self, structures: Iterable[Structure]) -> Iterator[list[Structure]]:
         remaining = iter(structures)

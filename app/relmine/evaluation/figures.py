@@ -17,13 +17,14 @@ MOST_CURVE_POINTS = 500
 def method_result(folds: Sequence[Scored], fold_labels: Sequence[Ints]) -> MethodResult:
     labels = np.concatenate(fold_labels)
     scores = np.concatenate([fold.scores for fold in folds])
-    table = table_of(np.concatenate([fold.scores >= fold.threshold for fold in folds]), labels)
+    table = table_of(np.concatenate([fold.scores >= fold.thresholds.accurate for fold in folds]), labels)
+    even = table_of(np.concatenate([fold.scores >= fold.thresholds.balanced for fold in folds]), labels)
     false_rates, true_rates, _ = roc_curve(labels, scores)
     precisions, recalls, _ = precision_recall_curve(labels, scores, drop_intermediate=True)
     return MethodResult(
         accuracy=(table.tp + table.tn) / len(labels),
         accuracy_at_half=_accuracy(scores, PAPER_THRESHOLD, labels),
-        balanced_accuracy=(table.tp / (table.tp + table.fn) + table.tn / (table.tn + table.fp)) / 2,
+        balanced_accuracy=(even.tp / (even.tp + even.fn) + even.tn / (even.tn + even.fp)) / 2,
         auroc=roc_auc_score(labels, scores),
         average_precision=average_precision_score(labels, scores),
         table=table,
@@ -39,9 +40,9 @@ def method_result(folds: Sequence[Scored], fold_labels: Sequence[Ints]) -> Metho
 def _fold_result(number: int, fold: Scored, labels: Ints) -> FoldResult:
     return FoldResult(
         fold=number,
-        accuracy=_accuracy(fold.scores, fold.threshold, labels),
+        accuracy=_accuracy(fold.scores, fold.thresholds.accurate, labels),
         auroc=roc_auc_score(labels, fold.scores) if labels.min() < labels.max() else None,
-        threshold=fold.threshold,
+        threshold=fold.thresholds.accurate,
         structure=fold.structure,
         structure_count=fold.structure_count,
         search=fold.search,

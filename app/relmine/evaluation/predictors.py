@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relmine.bags.bagset import UNLABELLED, BagSet, Floats, Ints
+from relmine.bags.bagset import UNLABELLED, BagSet, Floats, Ints, Mask
 from relmine.bags.parts import part_to_json
 from relmine.bags.sampling import shuffled
 from relmine.contract.base import Table
@@ -17,11 +17,15 @@ from relmine.degree.density import Dense, DenseOutcome, search_density
 from relmine.degree.match import Degrees
 from relmine.degree.neighbours import Neighbours
 from relmine.evaluation.splits import Split
+from relmine.evaluation.thresholds import Thresholds, choose_thresholds
+from relmine.judge.distinct import scored
+from relmine.judge.given import read_structures
 from relmine.judge.statistics import favours_positive, table_of
 from relmine.parallel import thread_map
 from relmine.progress import Progress
 from relmine.report.sentences import describe
 from relmine.search.engine import Found, Outcome, search
+from relmine.search.matching import Matcher
 
 # OR joins the best 5% of the best 1,000 structures.
 OR_POOL, OR_PERCENT = 1000, 5
@@ -37,7 +41,7 @@ class Scored:
     """What one method made of one split."""
 
     scores: Floats  # of the test bags
-    threshold: float
+    thresholds: Thresholds
     seconds: float = 0
     exact: bool = True
     structure: TopStructure | None = None
@@ -52,28 +56,27 @@ def score_split(
     hidden = bags.labels.copy()
     hidden[split.test] = UNLABELLED
     fold = _Fold(bags.with_labels(hidden), request, split, progress)
-    scored = {}
+    results = {}
     for method in request.methods:
         started = time.perf_counter()
         result = fold.score(method)
         progress.check()
-        scored[method] = replace(result, seconds=result.seconds + time.perf_counter() - started)
-    return scored
+        results[method] = replace(result, seconds=result.seconds + time.perf_counter() - started)
+    return results
 
 
-def choose_threshold(scores: Floats, labels: Ints) -> float:
-    """The threshold that is right most often, midway between two scores. In a tie, the highest."""
-    values, groups = np.unique(scores, return_inverse=True)
-    # What is gained over calling every bag negative, by calling the highest 0, 1, 2, ... values positive.
-    gains = np.r_[0, np.cumsum(np.bincount(groups, weights=2.0 * labels - 1)[::-1])]
-    thresholds = np.r_[0, (values[:-1] + values[1:]) / 2, math.nextafter(1, 2)][::-1]
-    return float(thresholds[gains.argmax()])
+def _of_both_classes(labels: Ints, most: int) -> Mask:
+    """The first `most`, but as many of each class as a rare one allows."""
+    sizes = np.bincount(labels)
+    kept = np.minimum(sizes, np.maximum(most // 2, most - sizes[::-1]))
+    return np.where(labels, labels.cumsum() <= kept[1], (1 - labels).cumsum() <= kept[0])
 
 
 class _Fold:
     def __init__(self, bags: BagSet, request: EvaluateRequest, split: Split, progress: Progress) -> None:
         self.bags, self.request, self.split, self.progress = bags, request, split, progress
         self.train = bags.take(split.train)
+        self.class_sizes = np.bincount(self.train.labels)
         self._ranked: Outcome | DenseOutcome | None = None
 
     def score(self, method: Method) -> Scored:
@@ -84,6 +87,14 @@ class _Fold:
         if method == "dd":
             dense = search_density(self.train, self.request, pool=1, progress=self.progress, share=DD_SHARE)
             return replace(self._by_structures(dense.found), search=dense.summary)
+        if self.request.structures:
+            structures = read_structures(self.request.structures, self.bags)[0][
+                : 1 if method == "top" else None
+            ]
+            covers = Matcher(self.train, self.progress).covers(structures)
+            return self._by_structures(
+                [scored(*pair, self.train) for pair in zip(structures, covers, strict=True)]
+            )
         # TOP and OR share one search, and each counts its time.
         waited = self._ranked.summary.seconds if self._ranked else 0
         if self._ranked is None:
@@ -116,7 +127,7 @@ class _Fold:
         scores = np.mean(votes, axis=0).round(12) if votes else np.zeros(len(self.bags))
         return Scored(
             scores[self.split.test],
-            choose_threshold(scores[self.split.train], labels),
+            choose_thresholds(scores[self.split.train], labels, self.class_sizes),
             exact=degrees.exact,
             structure=self._described(found[0], tables[0]) if found else None,
             structure_count=len(found),
@@ -134,8 +145,10 @@ class _Fold:
     def _by_neighbours(self) -> Scored:
         # Shuffled, since files often list one class first, and ties go to the earlier bag.
         train = self.split.train[shuffled(self.train.ids, self.request.seed, "neighbours")]
-        neighbours = Neighbours(self.bags, train, self.request.k, self.progress)
-        sample = train[:KNN_THRESHOLD_BAGS]
+        labels = self.bags.labels
+        consulted = train[_of_both_classes(labels[train], self.request.knn_bags)]
+        neighbours = Neighbours(self.bags, consulted, self.request.k, self.progress)
+        sample = train[_of_both_classes(labels[train], KNN_THRESHOLD_BAGS)]
         scores = np.array(
             thread_map(
                 lambda bag, _: neighbours.score(bag),
@@ -145,8 +158,8 @@ class _Fold:
                 threads=self.request.threads,
             )
         )
-        threshold = choose_threshold(scores[: len(sample)], self.bags.labels[sample])
-        return Scored(scores[len(sample) :], threshold, exact=neighbours.distances.exact)
+        thresholds = choose_thresholds(scores[: len(sample)], labels[sample], self.class_sizes)
+        return Scored(scores[len(sample) :], thresholds, exact=neighbours.distances.exact)
 
     def _by_model(self) -> Scored:
         from relmine.model.fit import fit_model
@@ -159,10 +172,10 @@ class _Fold:
         for best in model.structures[:1]:
             parts = list(map(part_to_json, best.structure))
             top = TopStructure(description=best.description, parts=parts, chi2=best.chi2, table=best.table)
-        # Its probabilities are calibrated in the training bags, so a half is already the best threshold.
+        # Its probabilities are calibrated in the training bags, so the best thresholds are known.
         return Scored(
             model.probabilities(self.bags.take(self.split.test)),
-            threshold=0.5,
+            Thresholds(accurate=0.5, balanced=float(self.train.labels.mean())),
             structure=top,
             structure_count=model.info.structure_count,
             search=model.info.search,

@@ -12,14 +12,16 @@ from relmine.bags.fingerprint import fingerprint
 from relmine.bags.labels import class_counts
 from relmine.bags.sampling import shuffled
 from relmine.contract.base import Notice
-from relmine.contract.evaluate import EvaluateRequest, EvaluateResult, Method, MethodResult
+from relmine.contract.evaluate import SCORES_FILE, EvaluateRequest, EvaluateResult, Method, MethodResult
 from relmine.evaluation.figures import method_result
 from relmine.evaluation.predictors import Scored, score_split
 from relmine.evaluation.splits import Split, plan_splits
+from relmine.judge.given import read_structures
 from relmine.judge.leaks import record_leaks
 from relmine.parallel import core_count, parallel_map
 from relmine.pipeline.context import Context
 from relmine.pipeline.source import labelled_bags, load_source
+from relmine.report.exports import csv_text
 
 # Past this share of one class, accuracy says little.
 _LOPSIDED = 0.9
@@ -38,7 +40,9 @@ def run(request: EvaluateRequest, context: Context) -> EvaluateResult:
         bags = bags.with_labels(labels)
 
     splits, summary = plan_splits(request, bags)
+    notices += read_structures(request.structures or [], bags)[1]
     folds = _score_splits(bags, request, splits, context)
+    context.artifacts[SCORES_FILE] = _scores_csv(bags, splits, folds).encode()
     labels_tested = [bags.labels[split.test] for split in splits]
     methods = {name: method_result([fold[name] for fold in folds], labels_tested) for name in request.methods}
     tested = summary.test.positive, summary.test.negative
@@ -50,7 +54,7 @@ def run(request: EvaluateRequest, context: Context) -> EvaluateResult:
         split=summary,
         majority_accuracy=majority,
         methods=methods,
-        warnings=[*leaks, *notices, *_caveats(request, methods, majority)],
+        warnings=[*leaks, *notices, *_caveats(request, splits, methods, majority)],
         seconds=time.perf_counter() - started,
         request=request,
         version=version("relmine"),
@@ -69,8 +73,19 @@ def _score_splits(
     return parallel_map(score, splits, context.settings, context.progress, stage="folds", threads=threads)
 
 
+def _scores_csv(bags: BagSet, splits: list[Split], folds: list[dict[Method, Scored]]) -> str:
+    rows = (
+        (bags.ids[bag], int(bags.labels[bag]), number, *scores)
+        for number, (split, fold) in enumerate(zip(splits, folds, strict=True), 1)
+        for bag, *scores in zip(
+            split.test.tolist(), *(one.scores.tolist() for one in fold.values()), strict=True
+        )
+    )
+    return csv_text(["id", "label", "fold", *folds[0]], rows)
+
+
 def _caveats(
-    request: EvaluateRequest, methods: Mapping[Method, MethodResult], majority: float
+    request: EvaluateRequest, splits: list[Split], methods: Mapping[Method, MethodResult], majority: float
 ) -> Iterator[Notice]:
     if request.shuffle_labels:
         message = "The labels were shuffled, so these figures show only what chance looks like."
@@ -81,6 +96,12 @@ def _caveats(
             "Read the AUROC and the average precision, or set `balance`."
         )
         yield Notice(code="imbalanced", message=message)
+    if "knn" in methods and (trained := max(len(split.train) for split in splits)) > request.knn_bags:
+        message = (
+            f"`knn` looked for neighbours in a sample of {request.knn_bags:,} of the {trained:,} training "
+            "bags. Raise `knn_bags` to use more, at a cost in time."
+        )
+        yield Notice(code="knn_sampled", message=message)
     for name, method in methods.items():
         if reasons := [fold.search.reason for fold in method.folds if fold.search and fold.search.reason]:
             message = (
