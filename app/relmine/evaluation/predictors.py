@@ -12,18 +12,19 @@ from relmine.bags.parts import part_to_json
 from relmine.bags.sampling import shuffled
 from relmine.contract.base import Table
 from relmine.contract.evaluate import EvaluateRequest, Method, TopStructure
+from relmine.contract.mine import GivenStructure
 from relmine.contract.search import SearchSummary
 from relmine.degree.density import Dense, DenseOutcome, search_density
 from relmine.degree.match import Degrees
 from relmine.degree.neighbours import Neighbours
 from relmine.evaluation.splits import Split
 from relmine.evaluation.thresholds import Thresholds, choose_thresholds
-from relmine.judge.distinct import scored
 from relmine.judge.given import read_structures
 from relmine.judge.statistics import favours_positive, table_of
 from relmine.parallel import thread_map
 from relmine.progress import Progress
 from relmine.report.sentences import describe
+from relmine.search.chi2 import chi2
 from relmine.search.engine import Found, Outcome, search
 from relmine.search.matching import Matcher
 
@@ -87,14 +88,8 @@ class _Fold:
         if method == "dd":
             dense = search_density(self.train, self.request, pool=1, progress=self.progress, share=DD_SHARE)
             return replace(self._by_structures(dense.found), search=dense.summary)
-        if self.request.structures:
-            structures = read_structures(self.request.structures, self.bags)[0][
-                : 1 if method == "top" else None
-            ]
-            covers = Matcher(self.train, self.progress).covers(structures)
-            return self._by_structures(
-                [scored(*pair, self.train) for pair in zip(structures, covers, strict=True)]
-            )
+        if given := self.request.structures:
+            return self._by_structures(self._counted(given[:1] if method == "top" else given))
         # TOP and OR share one search, and each counts its time.
         waited = self._ranked.summary.seconds if self._ranked else 0
         if self._ranked is None:
@@ -104,6 +99,19 @@ class _Fold:
         found = self._ranked.found
         chosen = found[: math.ceil(len(found) * OR_PERCENT / 100) if method == "or" else 1]
         return replace(self._by_structures(chosen), search=self._ranked.summary, seconds=waited)
+
+    def _counted(self, given: Sequence[GivenStructure]) -> list[Found]:
+        structures = read_structures(given, self.bags)[0]
+        negatives, positives = self.class_sizes.tolist()
+        found = []
+        for structure, covered in zip(
+            structures, Matcher(self.train, self.progress).covers(structures), strict=True
+        ):
+            table = table_of(covered, self.train.labels)
+            found.append(
+                Found(structure, chi2(table.tp, table.fp, positives, negatives), table.tp, table.fp, covered)
+            )
+        return found
 
     def _by_structures(self, found: Sequence[Found]) -> Scored:
         """A bag's score is its greatest match degree, or 1 less that for structures of the negative class.
