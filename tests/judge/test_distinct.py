@@ -64,8 +64,9 @@ def test_another_threshold_is_not_another_idea():
 
 def test_a_rare_class_does_not_fill_the_list_with_flukes():
     bags = accounts(6000, lambda root: 0.08 if root["size"] >= 90 else 0.004)
-    (finding,) = mine_bags(bags, holdout=0, test="none").structures
-    assert attributes(finding) == ["size"]
+    findings = mine_bags(bags, holdout=0, test="none").structures
+    assert attributes(findings[0]) == ["size"]
+    assert all(finding.table.tp >= 10 for finding in findings)
 
 
 def test_ingredients_ignore_thresholds_and_the_order_of_nodes():

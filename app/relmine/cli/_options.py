@@ -11,6 +11,7 @@ Defaults and limits are those of the request model, so that the CLI, REST and Py
 
 import functools
 import inspect
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -107,6 +108,22 @@ def _wording(path: Path) -> Any:
     with open_text(path) as file:
         table = parse_toml(file.read(), path)
     return table.get("wording", table)
+
+
+def read_structures(path: Path) -> Any:
+    """The file holds a whole result, its list of structures, or one of them."""
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON ({error}).") from None
+    structures = content.get("structures", [content]) if isinstance(content, dict) else content
+    if not structures:
+        raise InputError(f"{path} holds no structures.")
+    return structures
 
 
 def build_request(model: type[Request], options: Options, **more: Any) -> Request:

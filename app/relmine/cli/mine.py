@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,11 +15,11 @@ from relmine.cli._options import (
     ReportOption,
     build_request,
     option,
+    read_structures,
     with_options,
 )
 from relmine.cli._output import check_writable, print_json, print_warnings, printable, write_text
 from relmine.cli._progress import terminal_progress
-from relmine.errors import InputError
 
 if TYPE_CHECKING:
     from relmine.contract.mine import Finding, MineResult
@@ -50,7 +49,7 @@ def mine(
     """Find the structures that predict the label."""
     from relmine.contract.mine import MineRequest
 
-    request = build_request(MineRequest, options, structures=structures and _read_structures(structures))
+    request = build_request(MineRequest, options, structures=structures and read_structures(structures))
     check_writable(report, csv, graphml)
     with terminal_progress() as progress:
         from relmine.pipeline.context import Context
@@ -72,22 +71,6 @@ def mine(
         for path, export in (csv, findings_csv), (graphml, findings_graphml):
             if path:
                 write_text(path, export(result))
-
-
-def _read_structures(path: Path) -> Any:
-    """The file holds a whole result, its list of structures, or one of them."""
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON ({error}).") from None
-    structures = content.get("structures", [content]) if isinstance(content, dict) else content
-    if not structures:
-        raise InputError(f"{path} holds no structures.")
-    return structures
 
 
 def print_findings(result: MineResult) -> None:

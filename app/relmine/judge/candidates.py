@@ -45,6 +45,8 @@ class Candidate:
     chi2: float
     positive: bool  # the class that it favours
     hits: Bits  # the covered bags of that class
+    # Chance would give it under one hit. Chi-squared then makes much of a few lucky ones.
+    inflated: bool
 
 
 def nearly_same(one: Candidate, other: Candidate) -> bool:
@@ -103,8 +105,9 @@ class Scorer:
         fp, tp = ((covered & members).bit_count() for members in self._classes)
         score, positive = float(chi2(tp, fp, positives, negatives)), tp * negatives >= fp * positives
         hits = covered & self._classes[positive]
+        inflated = (tp + fp) * self._class_sizes[positive] < negatives + positives
         self._known[structure] = Candidate(
-            structure, size(structure), covered, tp + fp, score, positive, hits
+            structure, size(structure), covered, tp + fp, score, positive, hits, inflated
         )
         return self._known[structure]
 

@@ -22,6 +22,8 @@ from relmine.search.engine import Found, Outcome, Searcher, search
 POOL_FACTOR = 20
 _SINGLE_PARTS = 1000
 _MOST_REFILLS = 3
+# An idea with this share of a pool's lowest score may have variants in that pool.
+_STRONG = 0.7
 # Even a search that used up its time gets this long to tidy what it found.
 _SECONDS_TO_SIMPLIFY = 0.5
 
@@ -65,8 +67,10 @@ def distinct_structures(bags: BagSet, options: SearchOptions, progress: Progress
     for refill in range(_MOST_REFILLS):
         if not crowded(latest):
             break
-        # Among the bags that the ideas leave uncovered, no variant of them can crowd out the next one.
-        hidden = to_mask(reduce(or_, (idea.covered for idea in ideas), 0), len(bags))
+        # Among the bags that the strong ideas leave uncovered, no variant of them can crowd out the next one.
+        bar = _STRONG * min(candidate.chi2 for candidate in latest)
+        strong = [idea for place, idea in enumerate(ideas) if place <= refill or idea.chi2 >= bar]
+        hidden = to_mask(reduce(or_, (idea.covered for idea in strong), 0), len(bags))
         labels = np.where(hidden, UNLABELLED, bags.labels).astype(np.int8)
         both_classes = (labels == 0).any() and (labels == 1).any()
         latest = take(searcher.run(labels, size, luck(0) / 2, progress, quick=True)) if both_classes else []
@@ -77,7 +81,7 @@ def distinct_structures(bags: BagSet, options: SearchOptions, progress: Progress
         if progress.cancelled.is_set():
             break
         before, ideas = ideas, choose()
-        if ideas == before:
+        if ideas == before == strong:
             break
     weakest = exact.found[-1].chi2 if len(exact.found) == size else 0.0
     return Distinct(

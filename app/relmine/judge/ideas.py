@@ -50,12 +50,13 @@ def choose_ideas(
 
     for candidate in pool:
         join(candidate)
-    best, (share, points) = -line[0][0] if line else 0.0, _FIRST_GIVES_UP
+    best = max((candidate.chi2 for candidate in seen if not candidate.inflated), default=0.0)
+    share, points = _FIRST_GIVES_UP
     while line and len(ideas.listed) < top:
         candidate = heapq.heappop(line)[-1]
         if ideas.listed and (ideas.reword(candidate) or ideas.explain(candidate)):
             continue
-        floor = 0.0 if ideas.listed else best - max(share * best, points)
+        floor = 0.0 if ideas.listed or candidate.inflated else best - max(share * best, points)
         simpler = None
         with suppress(CancelledError):
             progress.check()
@@ -110,6 +111,7 @@ class _Ideas:
         """The best simpler structure that does as well, apart from luck and from what they already say."""
         scorer = self._scorer
         whole = scorer.evidence(candidate, self._covered)
+        strictness = 2 if candidate.inflated else 1
 
         def best(rivals: Iterable[Candidate]) -> Candidate | None:
             as_good = [
@@ -119,7 +121,7 @@ class _Ideas:
                 and rival.chi2 > floor
                 and scorer.evidence(rival, self._covered) >= _KEPT_EVIDENCE * whole
                 and scorer.evidence(candidate, rival.covered, self._covered)
-                < max(luck(candidate.size - rival.size), _WORTH_SAYING * whole)
+                < max(strictness * luck(candidate.size - rival.size), _WORTH_SAYING * whole)
             ]
             return max(as_good, key=lambda rival: (rival.chi2, -rival.size), default=None)
 
