@@ -16,11 +16,11 @@ from relmine.cli._options import (
     ReportOption,
     build_request,
     option,
+    read_structures,
     with_options,
 )
 from relmine.cli._output import check_writable, print_json, print_warnings, printable, write_text
 from relmine.cli._progress import terminal_progress
-from relmine.cli.mine import _read_structures
 
 if TYPE_CHECKING:
     from relmine.contract.evaluate import EvaluateResult
@@ -65,7 +65,7 @@ def evaluate(
 
     if "methods" in options:
         options["methods"] = " ".join(options["methods"]).lower().replace(",", " ").split()
-    request = build_request(EvaluateRequest, options, structures=structures and _read_structures(structures))
+    request = build_request(EvaluateRequest, options, structures=structures and read_structures(structures))
     check_writable(report, csv)
     with terminal_progress() as progress:
         from relmine.pipeline.context import Context
