@@ -1,7 +1,7 @@
 """From the learners' scores on bags that they were not fitted on, to one probability."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
 from relmine.bags.bagset import Floats, Ints
@@ -13,6 +13,12 @@ _EVENNESS = 4.0
 # into a blend of few bags by luck; or if it has less than this share of the blend.
 _LEAST_GAIN = 0.7
 _LEAST_SHARE = 0.1
+
+
+def matching_intercept(log_odds: Floats, labels: Ints, weights: Floats) -> float:
+    """What to add to the log-odds, so that the mean probability is the share of positives."""
+    reach = np.abs(log_odds).max() + 40
+    return float(brentq(lambda added: weights @ (expit(log_odds + added) - labels), -reach, reach))
 
 
 class Calibrator:

@@ -20,14 +20,14 @@ from relmine.errors import InputError
 from relmine.features.paths import Walker
 from relmine.features.table import FeatureTable, batches
 from relmine.model import machine
-from relmine.model.calibration import Calibrator
+from relmine.model.calibration import Calibrator, matching_intercept
 from relmine.model.forest import Forest
 from relmine.model.learning import Examples, Trainer
 from relmine.model.linear import LogisticTrainer
 from relmine.model.mining import KnownStructure, Miner
 from relmine.model.trained import Member, TrainedModel, column_names, effects, joined, narrowed
 from relmine.model.trees import BoostedTrainer, TreeTrainer
-from relmine.model.trials import trial_splits
+from relmine.model.trials import MANY_BAGS, trial_splits
 from relmine.model.vocabulary import Vocabulary
 from relmine.parallel import core_count
 from relmine.progress import Progress
@@ -98,6 +98,13 @@ def fit_model(
     members = [
         Member(scorer, float(slope)) for scorer, slope in zip(scorers, slopes, strict=True) if slope > 0
     ]
+    validation = calibrator.validation(slopes @ scores + intercept)
+    # The trials' learners saw fewer bags, and so sit at another level. Many bags show the final ones' level,
+    # unless a kernel has learnt them by heart.
+    tabular = [(one.slope, one.scorer) for one in members if one.scorer.kind != "machine"]
+    if len(sample) >= MANY_BAGS and 0 < len(tabular) == len(members):
+        log_odds = np.sum([slope * scorer.scores(train.table) for slope, scorer in tabular], axis=0)
+        intercept = matching_intercept(log_odds[tested], sample.labels[tested], weights[tested])
     structures = [KnownStructure.of(one, sample) for one in found]
     names = column_names(features, columns, structures)
     tree: Forest | None = dict(zip(trainers, scorers, strict=True)).get("tree")
@@ -110,7 +117,7 @@ def fit_model(
             LearnerReport(learner=name, weight=share, **dict(calibrator.validation(calibrator.log_odds(row))))
             for name, share, row in zip(trainers, shares, scores, strict=True)
         ],
-        validation=calibrator.validation(slopes @ scores + intercept),
+        validation=validation,
         feature_count=len(columns),
         structure_count=len(structures),
         top_features=_top_features(members, train, names, seed),

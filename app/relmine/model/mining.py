@@ -16,7 +16,8 @@ from relmine.search.engine import Found, Searcher
 from relmine.structures import Structure
 
 MOST_STRUCTURES = 100
-DEFAULT_PARTS = 2
+_PARTS, _UNROOTED_EDGES = 2, 3
+_MANY_ATTRIBUTES, _FEW_CUT_POINTS = 50, 3
 _POOL = 1000
 # Two structures are one idea when this share of the bags that either covers is covered by both.
 _SAME_IDEA = 0.7
@@ -59,15 +60,9 @@ class Miner:
     """Searches again for each fold, since a structure flatters the bags that it was found on."""
 
     def __init__(self, bags: BagSet, options: SearchOptions, searches: int, progress: Progress) -> None:
-        options = options.model_copy(
-            update={
-                "direction": options.direction or "both",
-                "max_parts": options.max_parts or (None if options.plain else DEFAULT_PARTS),
-                "time_limit": options.time_limit / searches,
-            }
-        )
+        shared = {"direction": options.direction or "both", "time_limit": options.time_limit / searches}
         self._labels, self._progress = bags.labels, progress
-        self._searcher = Searcher(bags, options)
+        self._searcher = Searcher(bags, options.model_copy(update=_smaller_space(bags, options) | shared))
         self.summaries: list[SearchSummary] = []
 
     def structures(self, positions: Ints) -> list[Found]:
@@ -79,6 +74,19 @@ class Miner:
         self.summaries.append(outcome.summary)
         covered = np.array([one.covered[positions] for one in outcome.found]).reshape(-1, len(positions))
         return [outcome.found[number] for number in _varied(covered)]
+
+
+def _smaller_space(bags: BagSet, options: SearchOptions) -> dict[str, Any]:
+    """Defaults for what the user left open. The best of a larger space are mostly variants of one idea."""
+    if options.plain:
+        return {}
+    space = {"max_parts": options.max_parts or _PARTS}
+    if options.max_edges is None and bags.roots is None:
+        space["max_edges"] = _UNROOTED_EDGES
+    numeric = sum(column.categories is None for column in bags.node_columns.values())
+    if options.cut_points == SearchOptions().cut_points and numeric > _MANY_ATTRIBUTES:
+        space["cut_points"] = _FEW_CUT_POINTS
+    return space
 
 
 def _varied(covered: Mask) -> list[int]:

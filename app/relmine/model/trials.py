@@ -10,15 +10,15 @@ from relmine.bags.sampling import stratified_folds
 # The shares of dated bags at which each period of testing starts.
 _PERIOD_STARTS = (0.4, 0.6, 0.8)
 # Periods leave the earliest bags untested, which only a large set can afford.
-_MANY_BAGS = 2000
+MANY_BAGS = 2000
 _LEAST_OF_A_CLASS = 10
 
 
 def trial_splits(bags: BagSet, seed: int) -> list[tuple[Ints, Ints]]:
     """The bags to fit on and to test, in each trial. No bag is tested twice."""
-    if len(bags) >= _MANY_BAGS and (periods := _periods(bags)):
+    if len(bags) >= MANY_BAGS and (periods := _periods(bags)):
         return periods
-    folds = min(3 if len(bags) >= _MANY_BAGS else 4, int(np.bincount(bags.labels).min()))
+    folds = min(3 if len(bags) >= MANY_BAGS else 4, int(np.bincount(bags.labels).min()))
     fold_of = stratified_folds(bags.labels, bags.ids, folds, seed)
     return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(folds)]
 
