@@ -6,10 +6,11 @@ from relmine.bags.parts import part_to_json
 from relmine.bags.schema import Schema
 from relmine.contract.evaluate import EvaluateResult
 from relmine.contract.load import LoadResult
-from relmine.contract.mine import MineResult
-from relmine.contract.model import PredictResult, TrainResult
+from relmine.contract.mine import MatchPage, MineResult
+from relmine.contract.model import FeaturesResult, PredictResult, TrainResult
 from relmine.contract.service import Job, Page, Schedule
 from relmine.report.jobs import render_jobs
+from relmine.report.matches import render_matches
 from relmine.report.page import render_report
 from relmine.report.sentences import describe
 from relmine.structures import Condition, Part, PartEdge, PartNode
@@ -26,7 +27,7 @@ SCORES = {"accuracy": 0.85, "auroc": 0.875, "average_precision": 0.625}
 
 
 def warnings(text):
-    return [{"code": "leak", "message": f"Beware of {text}."}]
+    return [{"code": "leak", "message": f"Beware of {text}, or `exclude` `{text}`."}]
 
 
 def mined(text, **changes):
@@ -128,6 +129,16 @@ def loaded(text):
     )
 
 
+def exported(text):
+    return FeaturesResult(bags=400, feature_count=9, file=text, warnings=warnings(text))
+
+
+def matched(text):
+    nodes = [{"type": text, "id": None, "name": text if n else None, "position": n} for n in range(25)]
+    match = {"id": 7, "name": text, "label": None, "parts": [[nodes[:1], nodes]]}
+    return render_matches(mined(text), 1, MatchPage(items=[match], next="1", total=40), limit=1)
+
+
 def job(text, result=None, **changes):
     fields = dict.fromkeys(Job.model_fields) | {
         "id": "job-2",
@@ -160,7 +171,14 @@ def failed(text):
     return job(text, status="failed", error={"title": text, "status": 422, "detail": text, "code": "input"})
 
 
-RESULTS = {"mine": mined, "evaluate": evaluated, "train": trained, "predict": predicted, "load": loaded}
+RESULTS = {
+    "mine": mined,
+    "evaluate": evaluated,
+    "train": trained,
+    "predict": predicted,
+    "load": loaded,
+    "features": exported,
+}
 
 
 def pages(text):
@@ -182,5 +200,6 @@ def pages(text):
     return (
         {kind: render_report(make(text)) for kind, make in RESULTS.items()}
         | {name: render_report(one.result, job=one) for name, one in jobs.items()}
+        | {"matches": matched(text)}
         | {"jobs": render_jobs(Page[Job](items=list(jobs.values()), next="?cursor=1"), [schedule])}
     )

@@ -16,7 +16,7 @@ from tests.report.notation import rooted, unrooted
 
 
 def shown(page):
-    body = re.sub(r"(?s)<(head|style|script)>.*?</\1>|</?(?:a|strong|bdi)\b[^>]*>", "", page)
+    body = re.sub(r"(?s)<(head|style|script)>.*?</\1>|</?(?:a|strong|bdi|code)\b[^>]*>", "", page)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
@@ -41,6 +41,11 @@ def pages():
         ("train", "tree 100% 0.875 0.625 85.0% 0.300"),
         ("predict", ">99.9%"),
         ("predict", "80% match"),
+        ("matches", "It covers 40 bags"),
+        ("matches", "widget 7 unknown Widgets: #0 · widget"),
+        ("matches", "widget, and 5 more"),
+        ("features", "A table of 9 features for 400 bags"),
+        ("load", "or exclude widget."),
         ("load", "1,200 1,100 100: widget"),
         ("scheduled", "1 new, 1 gone, 1 stronger, 0 weaker, and 0 unchanged"),
         ("scheduled", "stronger Widget 3 → 1 40 → 87.2"),
@@ -69,6 +74,13 @@ def test_a_structure_that_covers_nothing_has_no_precision():
     page = shown(render_report(result))
     assert "No structure is significant" in page
     assert "It covers no held-out bag." in page
+
+
+def test_a_long_list_starts_with_an_overview():
+    result = results.mined("widget")
+    assert 'id="overview"' not in render_report(result)
+    result.structures *= 2
+    assert "80.0% 40.0% 4\u00d7 not significant" in shown(render_report(result))
 
 
 def test_a_search_cut_short_says_so():
@@ -128,8 +140,13 @@ def texts(picture):
 def test_parts_of_a_rooted_structure_are_drawn_from_one_root():
     structure = rooted("Shop[size>=3]", "Shop <VISITED[age<=7]- Person*20", "Shop -SELLS> Pen")
     assert sorted(texts(structure_svg(structure, Schema(age_unit="days")))) == sorted(
-        ["shop", "size ≥ 3", "visited", "age ≤ 7 days", "person", "≥ 20", "sells", "pen"]
+        ["shop", "size ≥\u00a03", "visited", "≤\u00a07 days before", "person", "≥ 20", "sells", "pen"]
     )
+
+
+def test_a_picture_words_a_track_record():
+    picture = structure_svg(rooted("Shop -USES> Bank[record_rate>=0.3]"), Schema(classes=("ok", "shut")))
+    assert '≥\u00a030% of earlier shops were labelled "shut"' in " ".join(texts(picture))
 
 
 def test_an_arrow_points_at_its_target():

@@ -28,6 +28,13 @@ class Bounds:
         assert value is not None
         return measure(value, unit, scale)
 
+    def signed(self, unit: str = "", scale: int = 1) -> str:
+        """As in "≥ 120 minutes". The sign stays on the line of its figure."""
+        if self.low is not None and self.high is not None and self.low != self.high:
+            return self.amount(unit, scale)
+        sign = "≤" if self.low is None else "≥" if self.high is None else "="
+        return f"{sign}\u00a0{self.bare(unit, scale)}"
+
     def quantity(self, unit: str = "") -> str:
         """As in "at least 3 orders"."""
         if self.low is None or self.high is None:

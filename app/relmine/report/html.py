@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from datetime import UTC, datetime
 from importlib.resources import files
 from typing import Any
@@ -11,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from relmine.report import english
-from relmine.report.markup import writable
+from relmine.report.markup import element, writable
 
 _SCRIPT = (files(__package__) / "templates" / "copy.js").read_text("utf-8")
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
@@ -81,6 +82,12 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def with_code(message: str) -> Markup:
+    """Messages put the names of options in backticks."""
+    pieces = re.split(r"`([^`\n]+)`", message)
+    return Markup().join(element("code", piece) if place % 2 else piece for place, piece in enumerate(pieces))
+
+
 def as_json(value: object, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
 
@@ -96,6 +103,17 @@ _TEMPLATES.globals.update(script=Markup(_SCRIPT), policy=CONTENT_SECURITY_POLICY
 _TEMPLATES.filters.update(
     {
         write.__name__: write
-        for write in (percent, figure, p_value, duration, moment, counted, class_names, sentence, as_json)
+        for write in (
+            percent,
+            figure,
+            p_value,
+            duration,
+            moment,
+            counted,
+            class_names,
+            sentence,
+            with_code,
+            as_json,
+        )
     }
 )

@@ -8,7 +8,7 @@ from relmine.contract.mine import Match, MatchedNode, MatchPage, MineResult
 from relmine.report import english, nouns
 from relmine.report.html import render
 from relmine.report.svg import structure_svg
-from relmine.structures import Part, Structure
+from relmine.structures import Structure
 
 MOST_NAMES = 20
 
@@ -34,20 +34,11 @@ def _named(structure: Structure, match: Match, schema: Schema) -> list[tuple[str
     places = []
     for part, matched in zip(structure, match.parts, strict=True):
         for node, objects in list(enumerate(matched))[part.rooted :]:
-            noun = _role(part, node, schema)
+            noun = nouns.role_noun(part, node, schema)
             noun = noun if len(objects) == 1 else english.plural(noun, schema.wording.plurals)
             if (place := (noun, list(map(_name, objects)))) not in places:
                 places.append(place)
     return places
-
-
-def _role(part: Part, node: int, schema: Schema) -> str:
-    """Such as "buyer" for a person, if the wording of one of its edges says so."""
-    for edge in part.edges if part.directed else ():
-        wording = nouns.edge_wording(edge.type, schema)
-        if role := (edge.source == node and wording.source) or (edge.target == node and wording.target):
-            return role
-    return nouns.node_noun(part.nodes[node].type, schema)
 
 
 def _name(node: MatchedNode) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from relmine.bags.schema import Schema
 from relmine.report import english
 from relmine.report.lexicon import PEOPLE
-from relmine.structures import Condition
+from relmine.structures import Condition, Part
 from relmine.wording import AttributeWording, EdgeWording, NodeWording
 
 
@@ -34,6 +34,15 @@ def node_noun(node_type: str, schema: Schema) -> str:
     if (label := node_label(node_type, schema)) is not None:
         return f"{label} {schema.wording.node}".strip()
     return english.singular(" ".join(english.words(node_type.replace(":", " "))))
+
+
+def role_noun(part: Part, node: int, schema: Schema) -> str:
+    """Such as "buyer" for a person, if the wording of one of its edges says so."""
+    for edge in part.edges if part.directed and not (part.rooted and node == 0) else ():
+        wording = edge_wording(edge.type, schema)
+        if role := (edge.source == node and wording.source) or (edge.target == node and wording.target):
+            return role
+    return node_noun(part.nodes[node].type, schema)
 
 
 def edge_label(edge_type: str, schema: Schema) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -15,12 +16,25 @@ from relmine.report.svg import structure_svg
 
 if TYPE_CHECKING:
     from relmine.contract.evaluate import EvaluateResult
-    from relmine.contract.mine import MineResult
+    from relmine.contract.mine import Finding, MineResult
     from relmine.contract.service import Job, JobResult
 
 # A browser slows down on much more than this. The JSON and the CSV have the rest.
 MOST_PREDICTIONS = 1000
 MOST_ROWS_IN_A_NOTEBOOK = 20
+
+
+@dataclass(frozen=True)
+class Rates:
+    """For the class that a structure favours."""
+
+    precision: float
+    recall: float
+    usual: float  # the share of that class
+
+    @property
+    def lift(self) -> float:
+        return self.precision / self.usual
 
 
 def render_report(result: JobResult | None, *, job: Job | None = None) -> str:
@@ -60,7 +74,25 @@ def _mine_values(result: MineResult) -> dict[str, Any]:
         for node in part["nodes"]
         for condition in node.get("conditions", [])
     }
-    return {"picture": picture, "has_records": not tested.isdisjoint(RECORD_ATTRIBUTES)}
+    has_records = not tested.isdisjoint(RECORD_ATTRIBUTES)
+    return {"picture": picture, "rates_of": _rates, "script_of": _script, "has_records": has_records}
+
+
+def _rates(finding: Finding) -> Rates | None:
+    """On the held-out bags, if there are any. None if nothing is covered, or the class is absent."""
+    table = finding.holdout.table if finding.holdout else finding.table
+    hits, missed = (table.tp, table.fn) if finding.favours == "positive" else (table.fp, table.tn)
+    covered, members = table.tp + table.fp, hits + missed
+    if not (covered and members):
+        return None
+    return Rates(hits / covered, hits / members, members / (covered + table.fn + table.tn))
+
+
+def _script(finding: Finding) -> str:
+    # It loads Neo4j's driver, which a report on a file can do without.
+    from relmine.report.script import cypher_script
+
+    return cypher_script(finding.cypher or "", finding.cypher_params or {})
 
 
 def _evaluate_values(result: EvaluateResult) -> dict[str, Any]:

@@ -1,12 +1,10 @@
 """How types look. As far as it can, a type looks the same in every picture."""
 
 import zlib
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import NamedTuple
 
 INK, MUTED, ACCENT, PAPER = "#1c2430", "#566273", "#1f5fbf", "#ffffff"
-
-Look = TypeVar("Look")
 
 
 class Stroke(NamedTuple):
@@ -33,8 +31,8 @@ _BONDS = {
 _FILLS = ("#e3edfb", "#fdeed7", "#e0f2e6", "#f4e4f3", "#fbe3e1", "#d9f1f2", "#f1f1d2", "#e9e7fa")
 
 
-def fills(node_types: set[str]) -> dict[str, str]:
-    return _dealt(node_types, _FILLS)
+def fill(node_type: str) -> str:
+    return _FILLS[_preference(node_type, len(_FILLS))]
 
 
 def strokes(labels: Mapping[str, str]) -> dict[str, Stroke] | None:
@@ -42,15 +40,18 @@ def strokes(labels: Mapping[str, str]) -> dict[str, Stroke] | None:
     bonds = {edge_type: _BONDS.get(label.lower()) for edge_type, label in labels.items()}
     if None not in bonds.values() and len(set(bonds.values())) == len(bonds):
         return {edge_type: stroke for edge_type, stroke in bonds.items() if stroke}
-    return _dealt(set(labels), STROKES) if len(labels) <= len(STROKES) else None
+    return _dealt(set(labels)) if len(labels) <= len(STROKES) else None
 
 
-def _dealt(names: set[str], looks: Sequence[Look]) -> dict[str, Look]:
-    """Each name has a look that it prefers, and takes the next if that has gone."""
-    dealt: dict[str, Look] = {}
+def _dealt(names: set[str]) -> dict[str, Stroke]:
+    """Each name has a stroke that it prefers, and takes the next if that has gone."""
+    dealt: dict[str, Stroke] = {}
     for name in sorted(names):
-        small = name.isdecimal() and len(name) < 9
-        start = (int(name) if small else zlib.crc32(name.encode(errors="replace"))) % len(looks)
-        choices = [*looks[start:], *looks[:start]]
-        dealt[name] = next((look for look in choices if look not in dealt.values()), choices[0])
+        start = _preference(name, len(STROKES))
+        dealt[name] = next(one for one in STROKES[start:] + STROKES[:start] if one not in dealt.values())
     return dealt
+
+
+def _preference(name: str, choices: int) -> int:
+    small = name.isdecimal() and len(name) < 9
+    return (int(name) if small else zlib.crc32(name.encode(errors="replace"))) % choices

@@ -9,9 +9,7 @@ from relmine.report.english import Subject
 def record_phrase(bounds: Bounds, schema: Schema, subject: Subject, example: str) -> str:
     """`example` is the noun for a bag's root."""
     record = schema.wording.record
-    past = "recent" if schema.record_window else "earlier"
-    examples = record.examples or f"{past} {english.plural(example, schema.wording.plurals)}"
-    hit = record.hit or f"{{was|were}} {_outcome(schema.classes[1])}"
+    examples, hit = _words(schema, example)
     if bounds.attribute == "record_rate":
         return _rate_phrase(bounds, examples, english.agree(hit, many=True))
     if bounds.attribute == "record_total":
@@ -26,8 +24,25 @@ def record_phrase(bounds: Bounds, schema: Schema, subject: Subject, example: str
     return f"{subject.agree('who {has|have}') if subject.person else 'with'} {amount}"
 
 
-def _outcome(positive: str) -> str:
-    return "positive" if positive.lower() in ("1", "true", "yes", "positive") else f'labelled "{positive}"'
+def record_caption(bounds: Bounds, schema: Schema, example: str) -> str:
+    """The same in few words, for a picture."""
+    examples, hit = _words(schema, example)
+    hit = english.agree(hit, many=True)
+    if bounds.attribute == "record_rate":
+        return f"{bounds.signed('%', 100)} of {examples} {hit}"
+    hits = schema.wording.record.hits or f"{examples} that {hit}"
+    return f"{examples if bounds.attribute == 'record_total' else hits} {bounds.signed()}"
+
+
+def _words(schema: Schema, example: str) -> tuple[str, str]:
+    """The noun for the examples of a record, and what is said of those that were positive."""
+    record, positive = schema.wording.record, schema.classes[1]
+    past = "recent" if schema.record_window else "earlier"
+    outcome = "positive" if positive.lower() in ("1", "true", "yes", "positive") else f'labelled "{positive}"'
+    return (
+        record.examples or f"{past} {english.plural(example, schema.wording.plurals)}",
+        record.hit or f"{{was|were}} {outcome}",
+    )
 
 
 def _rate_phrase(bounds: Bounds, examples: str, hit: str) -> str:

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from relmine.bags.schema import Schema
+from relmine.bags.schema import RECORD_ATTRIBUTES, Schema
 from relmine.report import attributes, english, nouns, palette
 from relmine.report.bounds import merged
 from relmine.report.layout import Box, Line, Point, arrange
 from relmine.report.markup import element
 from relmine.report.outline import Headed, distances, figures, is_counted
 from relmine.report.palette import ACCENT, INK, MUTED, PAPER, Stroke
+from relmine.report.records import record_caption
 from relmine.report.sentences import describe
 from relmine.report.shapes import cites_numbers, node_numbers
 from relmine.structures import Condition, Part, PartEdge, Structure
@@ -28,7 +29,9 @@ _LONGEST_LINE = 26
 @dataclass
 class _Node:
     type: str
+    noun: str
     conditions: tuple[Condition, ...]
+    fill: str
     held: bool  # the root, or the anchor of a count
     at_least: int
     number: int | None
@@ -36,11 +39,10 @@ class _Node:
 
 def structure_svg(structure: Structure, schema: Schema) -> str:
     """A whole SVG document, which is also fit to stand inside HTML: it has no ids, styles or scripts."""
-    fills = palette.fills({node.type for part in structure for node in part.nodes})
     labels = {edge.type: nouns.edge_label(edge.type, schema) for part in structure for edge in part.edges}
     # Between balls there is no room for words, so each type of edge has a stroke, and a key names them.
     strokes = palette.strokes(labels) if _is_molecular(structure, schema) else None
-    drawn = [_figure(figure, schema, fills, strokes) for figure in figures(structure, schema)]
+    drawn = [_figure(figure, schema, strokes) for figure in figures(structure, schema)]
     height = max((size[1] for _, size in drawn), default=0) + 2 * _MARGIN
     shapes, x = [], float(_MARGIN)
     for position, (content, (width, own_height)) in enumerate(drawn):
@@ -92,12 +94,13 @@ def _key(strokes: Mapping[str, Stroke], schema: Schema, y: float) -> tuple[list[
 
 
 def _figure(
-    figure: Sequence[Headed], schema: Schema, fills: Mapping[str, str], strokes: Mapping[str, Stroke] | None
+    figure: Sequence[Headed], schema: Schema, strokes: Mapping[str, Stroke] | None
 ) -> tuple[list[Markup], Point]:
     """With `strokes`, as balls and sticks; without, as boxes and named arrows."""
-    nodes, edges = _joined(figure)
+    nodes, edges = _joined(figure, schema)
     first, balls = figure[0].part, strokes is not None
-    node_texts = [_node_lines(node, schema, balls) for node in nodes]
+    example = nodes[0].noun if first.rooted else "example"
+    node_texts = [_node_lines(node, schema, balls, example) for node in nodes]
     edge_texts = [[] if balls else _edge_lines(edge, schema) for edge, _ in edges]
     boxes = [Box(28, 28, round=True) if balls else _box(lines, _FONT, 20, 12) for lines in node_texts]
     lines = [
@@ -115,11 +118,11 @@ def _figure(
         if line.label:
             shapes += _draw_lines(texts, line.label, _SMALL, MUTED, halo=True)
     for node, box, texts in zip(nodes, boxes, node_texts, strict=True):
-        shapes += _draw_node(node, box, texts, fills[node.type])
+        shapes += _draw_node(node, box, texts)
     return shapes, size
 
 
-def _joined(figure: Sequence[Headed]) -> tuple[list[_Node], list[tuple[PartEdge, bool]]]:
+def _joined(figure: Sequence[Headed], schema: Schema) -> tuple[list[_Node], list[tuple[PartEdge, bool]]]:
     """The parts with one head between them. Each edge says whether it points away from the head."""
     nodes: list[_Node] = []
     edges = []
@@ -133,7 +136,7 @@ def _joined(figure: Sequence[Headed]) -> tuple[list[_Node], list[tuple[PartEdge,
                 nodes[0].conditions += part.nodes[node].conditions
             else:
                 places[node] = len(nodes)
-                nodes.append(_node(part, node, numbers.get(node)))
+                nodes.append(_node(part, node, numbers.get(node), schema))
         edges += [
             (
                 PartEdge(places[edge.source], places[edge.target], edge.type, edge.conditions),
@@ -144,10 +147,12 @@ def _joined(figure: Sequence[Headed]) -> tuple[list[_Node], list[tuple[PartEdge,
     return nodes, edges
 
 
-def _node(part: Part, node: int, number: int | None) -> _Node:
+def _node(part: Part, node: int, number: int | None, schema: Schema) -> _Node:
     held = node == part.anchor and (part.rooted or is_counted(part))
     at_least = part.at_least if node == part.counted else 1
-    return _Node(part.nodes[node].type, part.nodes[node].conditions, held, at_least, number)
+    own, noun = part.nodes[node], nouns.role_noun(part, node, schema)
+    fill = PAPER if part.rooted and node == 0 else palette.fill(own.type)
+    return _Node(own.type, noun, own.conditions, fill, held, at_least, number)
 
 
 def _title(node_type: str, schema: Schema) -> str:
@@ -155,37 +160,39 @@ def _title(node_type: str, schema: Schema) -> str:
     return nouns.node_noun(node_type, schema) if label is None else label.removeprefix("type-")
 
 
-def _node_lines(node: _Node, schema: Schema, balls: bool) -> list[str]:
-    title = _title(node.type, schema) if balls else nouns.node_noun(node.type, schema)
+def _node_lines(node: _Node, schema: Schema, balls: bool, example: str) -> list[str]:
+    title = _title(node.type, schema) if balls else node.noun
     wording = nouns.node_wording(node.type, schema).attributes
-    conditions = _condition_lines(node.conditions, wording, schema, schema.kinds.get(node.type))
+    conditions = _condition_lines(node.conditions, wording, schema, schema.kinds.get(node.type), example)
     return [_shortened(title), *conditions]
 
 
 def _edge_lines(edge: PartEdge, schema: Schema) -> list[str]:
     own = nouns.edge_wording(edge.type, schema)
     name = own.label or attributes.attribute_name(edge.type)
-    return [*_wrapped(name), *_condition_lines(edge.conditions, own.attributes, schema, None)]
+    return [*_wrapped(name), *_condition_lines(edge.conditions, own.attributes, schema)]
 
 
 def _condition_lines(
-    conditions: Iterable[Condition], wording: Mapping[str, AttributeWording], schema: Schema, kind: str | None
+    conditions: Iterable[Condition],
+    wording: Mapping[str, AttributeWording],
+    schema: Schema,
+    kind: str | None = None,
+    example: str = "example",
 ) -> Iterator[str]:
     for test in merged(conditions):
         name, own = attributes.attribute_name(test.attribute), wording.get(test.attribute, AttributeWording())
         if isinstance(test, Condition):
             value = attributes.text_value(test, own)
             yield from _wrapped(value if test.attribute == kind else f"{name} = {value}")
-            continue
-        unit = own.unit or ""
-        if attributes.is_age(test.attribute, schema):
-            unit = english.plural(english.singular(schema.age_unit or ""), {})
-        unit, scale = ("%", 100) if test.attribute == "record_rate" else (unit, 1)
-        if test.low is not None and test.high is not None and test.low != test.high:
-            yield from _wrapped(f"{name} {test.amount(unit, scale)}")
+        elif test.attribute in RECORD_ATTRIBUTES:
+            yield from _wrapped(record_caption(test, schema, example))
+        elif attributes.is_age(test.attribute, schema):
+            yield from _wrapped(
+                f"{test.signed(english.plural(english.singular(schema.age_unit or ''), {}))} before"
+            )
         else:
-            sign = "≤" if test.low is None else "≥" if test.high is None else "="
-            yield from _wrapped(f"{name} {sign} {test.bare(unit, scale)}")
+            yield from _wrapped(f"{name} {test.signed(own.unit or '')}")
 
 
 def _shortened(text: str) -> str:
@@ -205,7 +212,7 @@ def _width(text: str) -> float:
     """In ems, and generous, since the reader's browser chooses the font."""
     return sum(
         1.05 if unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw%"
-        else 0.36 if letter in " fijlrt.,:'"
+        else 0.36 if letter in " \u00a0fijlrt.,:'"
         else 0.76 if letter.isupper() or letter in "≤≥=<>"
         else 0.66
         for letter in text
@@ -237,7 +244,7 @@ def _draw_line(line: Line, stroke: Stroke) -> Iterator[Markup]:
         yield element("polygon", points=" ".join(f"{a:.1f},{b:.1f}" for a, b in corners), fill=MUTED)
 
 
-def _draw_node(node: _Node, box: Box, lines: Sequence[str], fill: str) -> Iterator[Markup]:
+def _draw_node(node: _Node, box: Box, lines: Sequence[str]) -> Iterator[Markup]:
     left, top = box.centre[0] - box.width / 2, box.centre[1] - box.height / 2
     # A counted node is a stack of cards.
     for shift in (4, 2, 0) if node.at_least > 1 else (0,):
@@ -248,7 +255,7 @@ def _draw_node(node: _Node, box: Box, lines: Sequence[str], fill: str) -> Iterat
             width=box.width,
             height=box.height,
             rx=box.width / 2 if box.round else 6,
-            fill=fill,
+            fill=node.fill,
             stroke=INK if node.held else MUTED,
             stroke_width=2 if node.held else 1,
         )
