@@ -51,12 +51,12 @@ def test_swaggers_examples_work_as_they_stand(movies):
                 reply = movies.client.request(method, template.format(**names), json=example["value"])
                 assert reply.is_success, reply.text
                 replies[name] = movies.ended(reply.json()["id"]) if reply.status_code == 202 else reply.json()
+                assert replies[name].get("error") is None
         return replies
 
     send("/v1/bagsets")
     # The two that are left out need IMDb's own files.
     jobs = send("/v1/jobs", but=["load"])
-    assert {name: job["error"] for name, job in jobs.items()} == dict.fromkeys(jobs)
     assert jobs["mine"]["result"]["search"]["complete"]
     assert jobs["mine"]["result"]["structures"][0]["cypher"]
     assert jobs["predict"]["result"]["scored"]

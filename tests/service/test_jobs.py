@@ -90,8 +90,15 @@ def test_a_full_queue_refuses_and_pages_hold_each_job_once(service):
     second = service.client.get("/v1/jobs", params={"limit": 4, "cursor": first["next"]}).json()
     assert [job["id"] for job in first["items"] + second["items"]] == jobs[::-1]
     assert second["next"] is None
-    (running,) = service.client.get("/v1/jobs?status=running&brief=true").json()["items"]
-    assert (running["id"], running["request"]) == (jobs[0], None)
+    assert [job["id"] for job in service.client.get("/v1/jobs?status=running").json()["items"]] == jobs[:1]
+
+
+def test_a_brief_list_leaves_out_results_and_long_fields(service):
+    job = service.succeeded(**QUICK, wording={"nodes": {f"Type{n}": {"noun": "thing"} for n in range(100)}})
+    assert service.client.get("/v1/jobs?brief=true").json()["items"] == [
+        job | {"request": MINE, "result": None}
+    ]
+    assert "rings.jsonl" in service.client.get("/").text
 
 
 def test_a_cancelled_search_keeps_the_best_so_far(service):

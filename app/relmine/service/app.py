@@ -86,7 +86,19 @@ def _completed(document: dict[str, Any], settings: Settings) -> dict[str, Any]:
             route["responses"]["5XX"] = {"description": "It could not be done.", "content": content}
     for name in ("HTTPValidationError", "ValidationError"):
         del document["components"]["schemas"][name]
+    _untuple(document["components"])
     if settings.api_key:
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         document["security"] = [{"key": []}]
     return document
+
+
+def _untuple(schema: Any) -> None:
+    """Describe a tuple as a list of its length: Schemathesis cannot check a reply by `prefixItems`."""
+    if isinstance(schema, dict):
+        if (items := schema.get("prefixItems")) and all(item == items[0] for item in items):
+            schema["items"] = schema.pop("prefixItems")[0]
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for inner in schema:
+            _untuple(inner)

@@ -18,11 +18,14 @@ UNFINISHED = ("queued", "running")
 # A page of jobs ends early once their requests and results add up to this.
 PAGE_BYTES = 16 * 2**20
 
-_BULKY = ("request", "result", "load", "changes")
-_BRIEF = [sa.null().label(column.name) if column.name in _BULKY else column for column in jobs.c]
+# A brief request leaves out the fields whose JSON is longer than this, such as inline bags.
+_BRIEF_FIELD_BYTES = 1000
+
+_STAND_INS = {"request": jobs.c.brief_request, **dict.fromkeys(("result", "load", "changes"), sa.null())}
+_BRIEF = [_STAND_INS.get(column.name, column).label(column.name) for column in jobs.c]
 # Built once: clients poll these many times a second.
 _WHOLE_JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("id"))
-_BRIEF_JOB = sa.select(*_BRIEF).where(jobs.c.id == sa.bindparam("id"))
+_STATUS = sa.select(jobs.c.status).where(jobs.c.id == sa.bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ def digest(request: Mapping[str, Any]) -> str:
 
 def insert_job(connection: sa.Connection, request: Mapping[str, Any], **columns: Any) -> str:
     job, text = uuid.uuid4().hex, to_text(request)
+    brief = {name: value for name, value in request.items() if len(to_text(value)) <= _BRIEF_FIELD_BYTES}
     connection.execute(
         jobs.insert().values(
             id=job,
@@ -51,6 +55,7 @@ def insert_job(connection: sa.Connection, request: Mapping[str, Any], **columns:
             progress=stage("queued"),
             created_at=time.time(),
             request=text,
+            brief_request=to_text(brief),
             request_sha256=digest(request),
             size=len(text),
             **columns,
@@ -80,13 +85,16 @@ class Jobs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def get(self, job: str, *, brief: bool = False) -> Row:
-        """A job's row. A brief one has null for its request and results."""
+    def get(self, job: str) -> Row:
         with self._database.read() as connection:
-            row = connection.execute(_BRIEF_JOB if brief else _WHOLE_JOB, {"id": job}).first()
+            row = connection.execute(_WHOLE_JOB, {"id": job}).first()
         if row is None:
             raise NotFoundError(f"There is no job {job!r}.")
         return row
+
+    def is_unfinished(self, job: str) -> bool:
+        with self._database.read() as connection:
+            return connection.scalar(_STATUS, {"id": job}) in UNFINISHED
 
     def page(
         self, cursor: str | None, *, limit: int, brief: bool, **equal: str | None

@@ -55,9 +55,11 @@ jobs = Table(
     Column("cancel_requested", Boolean, nullable=False, default=False),
     Column("size", BigInteger, nullable=False),
     Column("progress", Text, nullable=False),
-    Column("request", Text, nullable=False),
     Column("error", Text),
     Column("files", Text, nullable=False, default="[]"),
+    Column("brief_request", Text, nullable=False),
+    # These can be large. They come last, so that SQLite reads the others without walking through them.
+    Column("request", Text, nullable=False),
     Column("load", Text),
     Column("changes", Text),
     Column("result", Text),

@@ -57,7 +57,7 @@ async def list_jobs(
     schedule: Annotated[str | None, Query(pattern=MODEL_NAME, description="Only this one's runs.")] = None,
     status: JobStatus | None = None,
     kind: JobKind | None = None,
-    brief: Annotated[bool, Query(description="Leave out the requests and results.")] = False,
+    brief: Annotated[bool, Query(description="Leave out results, and requests' long fields.")] = False,
     limit: Limit = 50,
     cursor: NumberCursor = None,
 ) -> Response:
@@ -110,13 +110,14 @@ async def _cancelled(request: Request, id: str) -> Row:
 async def _awaited(request: Request, id: str, seconds: float) -> Row:
     """The job once it has ended, the time is up, the client has left, or the service is stopping."""
     service, started = service_of(request), time.monotonic()
+    jobs = service.worker.jobs
     while (waited := time.monotonic() - started) < seconds and not service.stopping:
-        if (await _row(service, id, brief=True)).status not in UNFINISHED or await request.is_disconnected():
+        if not await service.read(lambda: jobs.is_unfinished(id)) or await request.is_disconnected():
             break
         # The longer it has taken, the less a moment's delay matters.
         await asyncio.sleep(min(max(_POLL_SECONDS, waited / 100), seconds - waited, 0.5))
     return await _row(service, id)
 
 
-async def _row(service: Service, id: str, *, brief: bool = False) -> Row:
-    return await service.read(lambda: service.worker.jobs.get(id, brief=brief))
+async def _row(service: Service, id: str) -> Row:
+    return await service.read(lambda: service.worker.jobs.get(id))

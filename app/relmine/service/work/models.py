@@ -11,7 +11,9 @@ from relmine.store.blobs import Entry, Store
 
 
 def add_model(context: Context, name: str, path: Path, replace: bool) -> Entry:
-    data = unpacked(path, context.settings).read_bytes()
+    data = path.read_bytes()
+    # A model is stored gzipped, as it came. It is unpacked here only to hold it to the limit.
+    unpacked(path, context.settings)
     info = load_model(data, name).info.model_dump(mode="json")
     return Store(context.settings).put("model", name, data, info, replace=replace)
 
