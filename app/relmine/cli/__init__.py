@@ -1,12 +1,14 @@
 """The `relmine` command. Each public module here adds its commands in `register(app)`."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
 
 import typer
 
-from relmine.errors import InputError, RelmineError
+from relmine.errors import CancelledError, InputError, RelmineError
 
 
 def build_app() -> typer.Typer:
@@ -24,8 +26,11 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Importing Numba makes many objects and no garbage. Collecting less often saves a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         build_app()()
     except RelmineError as error:
         print(f"relmine: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(2 if isinstance(error, InputError) else 130 if isinstance(error, CancelledError) else 1)

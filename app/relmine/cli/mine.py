@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +27,9 @@ from relmine.cli._progress import terminal_progress
 
 if TYPE_CHECKING:
     from relmine.contract.mine import Finding, MineResult
+
+# With less room than this beside its figures, a sentence goes under them.
+_SENTENCE_COLUMNS = 50
 
 CONFIRMATION = {
     "holdout": option(float, "--holdout", "FRACTION", "The share kept from the search (0.25); 0 for none."),
@@ -74,39 +81,40 @@ def mine(
 
 
 def print_findings(result: MineResult) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    print(_summary(result))
+    if result.structures:
+        rows = [_figures(finding) for finding in result.structures]
+        sentences = [_sentence(finding) for finding in result.structures]
+        print("", *_table(rows, sentences), "", _legend(result), sep="\n")
 
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        # In a file or a pipe, each structure stays on one line.
-        console.width = 10_000
-    console.print(_summary(result), soft_wrap=True)
-    if not result.structures:
-        return
-    rows = [_cells(finding) for finding in result.structures]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in rows[0]:
-        if heading == "Structure":
-            table.add_column(heading, overflow="fold")
-        else:
-            table.add_column(heading, justify="right", no_wrap=True)
-    for row in rows:
-        table.add_row(*row.values())
-    console.print()
-    console.print(table)
-    console.print()
-    console.print(_legend(result), soft_wrap=True)
+
+def _table(rows: list[dict[str, str]], sentences: list[str]) -> Iterator[str]:
+    widths = {heading: max(len(heading), *(len(row[heading]) for row in rows)) for heading in rows[0]}
+    head, *lines = (
+        "  ".join(row[heading].rjust(width) for heading, width in widths.items())
+        for row in [{heading: heading for heading in widths}, *rows]
+    )
+    # In a file or a pipe, each structure stays on one line.
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    beside = columns - len(head) >= _SENTENCE_COLUMNS
+    indent = " " * (2 + (len(head) if beside else widths["#"]))
+    yield f"{head}  Structure" if beside else head
+    for line, sentence in zip(lines, sentences, strict=True):
+        text = textwrap.fill(sentence, columns, initial_indent=indent, subsequent_indent=indent)
+        yield line + text[len(line) :] if beside else f"{line}\n{text}"
 
 
 def _summary(result: MineResult) -> str:
     bags, search, space = result.bags, result.search, result.search.space
-    line = f"{bags.positive:,} positive and {bags.negative:,} negative bags"
+    negative, positive = (
+        "" if result.bag_schema.classes == ("0", "1") else f" ({printable(name)})"
+        for name in result.bag_schema.classes
+    )
+    line = f"{bags.positive:,} positive{positive} and {bags.negative:,} negative{negative} bags"
     if held := result.confirmation.held_out:
         since = result.confirmation.held_out_from
         which = f"from {since:%Y-%m-%d} on" if since else "at random"
-        line += f", of which {held.positive:,} and {held.negative:,} were held out {which}"
+        line += f".\n{held.positive:,} and {held.negative:,} of them were held out, {which}"
     if result.request.structures:
         return f"{line}."
     return (
@@ -116,23 +124,27 @@ def _summary(result: MineResult) -> str:
     )
 
 
-def _cells(finding: Finding) -> dict[str, str]:
+def _figures(finding: Finding) -> dict[str, str]:
     cells = {"#": str(finding.rank), "chi2": f"{finding.chi2:,.1f}"}
     if finding.log_density is not None:
         cells["log DD"] = f"{finding.log_density:,.1f}"
     cells |= {"Pos": f"{finding.table.tp:,}", "Neg": f"{finding.table.fp:,}"}
     if held := finding.holdout:
         cells |= {"Prec": f"{held.precision:.0%}", "Recall": f"{held.recall:.0%}", "Lift": f"{held.lift:.1f}"}
+        cells["95%"] = "{:.1f}-{:.1f}".format(*held.lift_interval)
     if finding.p_adjusted is not None:
-        cells["p"] = f"{finding.p_adjusted:.2g}{'*' if finding.significant else ' '}"
-    against = "(negative) " if finding.favours == "negative" else ""
-    return cells | {"Structure": against + printable(finding.description)}
+        cells["p "] = f"{finding.p_adjusted:.2g}{'*' if finding.significant else ' '}"
+    return cells
+
+
+def _sentence(finding: Finding) -> str:
+    return ("(negative) " if finding.favours == "negative" else "") + printable(finding.description)
 
 
 def _legend(result: MineResult) -> str:
     lines = ["Pos and Neg are the searched bags that a structure covers."]
     if result.confirmation.held_out:
-        lines.append("Precision, recall and lift are on the held-out bags.")
+        lines.append("Precision, recall and lift, with its 95% interval, are on the held-out bags.")
     lines.append(
         {
             "holdout": "* is significant there, by Fisher's test with Holm's correction.",
@@ -140,4 +152,6 @@ def _legend(result: MineResult) -> str:
             "none": "Nothing was tested for significance.",
         }[result.confirmation.test]
     )
+    if result.exact_above is not None and len(result.structures) < result.request.top:
+        lines.append("The other structures that were found repeat these, or say next to nothing.")
     return "\n".join(lines)

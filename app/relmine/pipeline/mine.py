@@ -45,8 +45,7 @@ class _List:
 
 
 def run(request: MineRequest, context: Context) -> MineResult:
-    with nothing_to_keep():
-        loaded = load_source(request, context)
+    loaded = load_source(request, context)
     bags, notices = labelled_bags(request, loaded.bags)
     plan = plan_confirmation(request, bags)
     held = plan.held_out

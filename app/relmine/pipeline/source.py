@@ -17,6 +17,7 @@ from relmine.bags.sampling import balanced
 from relmine.contract.base import Notice
 from relmine.contract.source import Source
 from relmine.errors import InputError
+from relmine.interrupt import nothing_to_keep
 from relmine.pipeline.context import Context
 
 if TYPE_CHECKING:
@@ -40,8 +41,11 @@ def load_source(source: Source, context: Context, **extract_options: Any) -> Loa
     `extract_options` go to `tasks.extract.extraction`. Other sources give all their bags, labelled or not.
     """
     _check_one_source(source, context)
-    extraction = None if source.task is None else _from_task(source.task, source, context, extract_options)
-    bags = exclude(extraction.bags if extraction else _from_elsewhere(source, context), source.exclude)
+    with nothing_to_keep():
+        extraction = (
+            None if source.task is None else _from_task(source.task, source, context, extract_options)
+        )
+        bags = exclude(extraction.bags if extraction else _from_elsewhere(source, context), source.exclude)
     if source.balance is not None and source.task is None:
         bags = bags.take(balanced(bags.labels, bags.ids, source.balance, source.seed))
     if source.wording is not None:
