@@ -21,7 +21,7 @@ DISTANCES = len(MEASURES) * len(TARGETS)
 
 _SURVEYED_BAGS = 4000
 _BATCH_BAGS = 4096
-_MOST_BATCHES = 16
+_MOST_RUNS = 8
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,18 @@ class FeatureTable:
         return names + [name for one in self.distributions for name in distance_names(one)]
 
     def for_learners(self) -> Ints:
-        """The aggregates, and the distances that contrast the classes.
+        """The columns that are worth a learner's time.
 
-        The distance to one class alone mostly says how large the bag's view was, and so when it was made.
+        A summary of one attribute beyond a cut in another adds more noise than news to the counts beyond that
+        cut. The distance to one class alone mostly says how large the bag's view was, and so when it was made.
         """
+        aggregates = [
+            number
+            for number, one in enumerate(self.aggregates)
+            if one.attribute is None or all(where.condition.op == "=" for where in one.where)
+        ]
         first = len(self.aggregates) + TARGETS.index("difference")
-        return np.append(np.arange(len(self.aggregates)), np.arange(first, len(self.names), len(TARGETS)))
+        return np.array([*aggregates, *range(first, len(self.names), len(TARGETS))], np.int64)
 
     def transform(self, bags: BagSet, *, training: bool = False) -> Floats:
         """A row for each bag. Say `training` for the bags that were fitted, to hide their own labels."""
@@ -126,12 +132,18 @@ class FeatureTable:
         return Aggregator(self.aggregates)
 
 
-def batches(bags: BagSet) -> Iterator[tuple[slice, BagSet]]:
-    """A few runs of bags, to bound memory. Each costs a pass over the whole set, so there are never many."""
-    size = max(_BATCH_BAGS, -(-len(bags) // _MOST_BATCHES))
-    for start in range(0, len(bags), size):
-        stop = min(start + size, len(bags))
-        yield slice(start, stop), bags if stop - start == len(bags) else bags.take(np.arange(start, stop))
+def batches(bags: BagSet, size: int | None = None, first: int = 0) -> Iterator[tuple[slice, BagSet]]:
+    """Runs of at most `size` bags, to bound memory, with their positions.
+
+    Taking a run costs a pass over the set that it is taken from, so a large set is cut in stages.
+    """
+    size = size or _BATCH_BAGS
+    if 0 < len(bags) <= size:
+        yield slice(first, first + len(bags)), bags
+        return
+    step = size * max(1, -(-len(bags) // (size * _MOST_RUNS)))
+    for start in range(0, len(bags), step):
+        yield from batches(bags.take(np.arange(start, min(start + step, len(bags)))), size, first + start)
 
 
 def _has_identities(bags: BagSet, node_type: str | None) -> bool:

@@ -22,9 +22,10 @@ from relmine.features.table import FeatureTable, batches
 from relmine.model import machine
 from relmine.model.calibration import Calibrator, matching_intercept
 from relmine.model.forest import Forest
+from relmine.model.known import KnownStructure
 from relmine.model.learning import Examples, Trainer
 from relmine.model.linear import LogisticTrainer
-from relmine.model.mining import KnownStructure, Miner
+from relmine.model.mining import Miner
 from relmine.model.trained import Member, TrainedModel, column_names, effects, joined, narrowed
 from relmine.model.trees import BoostedTrainer, TreeTrainer
 from relmine.model.trials import MANY_BAGS, trial_splits
@@ -61,7 +62,8 @@ def fit_model(
 
     progress.report("building features")
     features = FeatureTable.fit(bags)
-    sample, weights = _sample(bags, machine.MOST_BAGS if learner == "kernel" else MOST_BAGS, seed)
+    sample, class_weights = _sample(bags, machine.MOST_BAGS if learner == "kernel" else MOST_BAGS, seed)
+    weights = class_weights[sample.labels]
     columns, table = _training_table(features, sample, progress)
     aggregates = int((columns < len(features.aggregates)).sum())
     trainers = _trainers(learner, sample, aggregates, seed, options.threads or core_count(), progress)
@@ -105,7 +107,7 @@ def fit_model(
     if len(sample) >= MANY_BAGS and 0 < len(tabular) == len(members):
         log_odds = np.sum([slope * scorer.scores(train.table) for slope, scorer in tabular], axis=0)
         intercept = matching_intercept(log_odds[tested], sample.labels[tested], weights[tested])
-    structures = [KnownStructure.of(one, sample) for one in found]
+    structures = [KnownStructure.of(one, sample, class_weights) for one in found]
     names = column_names(features, columns, structures)
     tree: Forest | None = dict(zip(trainers, scorers, strict=True)).get("tree")
     info = ModelInfo(
@@ -130,14 +132,14 @@ def fit_model(
 
 
 def _sample(bags: BagSet, most: int, seed: int) -> tuple[BagSet, Floats]:
-    """At most `most` bags, with all of a rare class, and how many bags each one stands for.
+    """At most `most` bags, with all of a rare class, and how many bags one of each class stands for.
 
     Their order comes from their ids, so that the order of the input changes no model.
     """
     order, totals = shuffled(bags.ids, seed, "model"), np.bincount(bags.labels)
     kept = np.minimum(totals, np.maximum(most // 2, most - totals[::-1]))
     chosen = np.concatenate([order[bags.labels[order] == label][: kept[label]] for label in (0, 1)])
-    return bags.take(chosen), (totals / kept)[bags.labels[chosen]]
+    return bags.take(chosen), totals / kept
 
 
 def _training_table(features: FeatureTable, bags: BagSet, progress: Progress) -> tuple[Ints, Floats]:

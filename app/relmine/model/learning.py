@@ -29,7 +29,7 @@ class Scaling:
         return cls(centres, np.where(scales > 0, scales, np.inf).astype(np.float32))
 
     def of(self, table: Floats) -> Floats:
-        """Standard scores, clipped so that one wild value cannot decide. A missing value counts as the mean."""
+        """Standard scores, clipped so that one wild value cannot decide. A missing one counts as 0."""
         standard: Floats = table - self.centres
         with np.errstate(over="ignore"):
             standard /= self.scales

@@ -11,6 +11,7 @@ from relmine.bags.bagset import BagSet, Floats
 from relmine.features.stored import Array
 from relmine.model.learning import Examples
 from relmine.model.likeness import Instances, Shapes
+from relmine.model.naming import root_name
 from relmine.progress import Progress
 
 # The likeness of every pair of training bags is held in memory.
@@ -26,20 +27,15 @@ class Machine:
     names: list[str]  # of the support bags
     kind: Literal["machine"] = "machine"
 
-    def votes(self, bags: BagSet) -> Floats:
-        """[bag, support bag]: what each support bag adds to the score."""
-        votes: Floats = self.likeness.to(bags) * self.weights
-        return votes
-
     def scores(self, bags: BagSet) -> Floats:
-        scores: Floats = self.votes(bags).sum(axis=1) + self.intercept
+        scores: Floats = self.likeness.to(bags) @ self.weights + self.intercept
         return scores
 
 
 class KernelTrainer:
     def __init__(self, bags: BagSet, progress: Progress) -> None:
         self._progress = progress
-        self._names = [str(name) for name in bags.ids]
+        self._names = [root_name(bags, bag) or str(name) for bag, name in enumerate(bags.ids)]
         self._candidates: list[tuple[Shapes | Instances, Floats]] = []
         likeness: Shapes | Instances
         for likeness in [*Shapes.candidates(bags), *Instances.candidates(bags)]:  # type: ignore[assignment]

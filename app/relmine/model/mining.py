@@ -1,19 +1,13 @@
 """Many varied structures, to serve as features."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet, Ints, Mask
-from relmine.bags.parts import part_to_json, structure_from_json
-from relmine.contract.base import Table
 from relmine.contract.search import SearchOptions, SearchSummary
 from relmine.progress import Progress
-from relmine.report.sentences import describe
 from relmine.search.engine import Found, Searcher
-from relmine.structures import Structure
 
 MOST_STRUCTURES = 100
 _PARTS, _UNROOTED_EDGES = 2, 3
@@ -22,38 +16,6 @@ _POOL = 1000
 # Two structures are one idea when this share of the bags that either covers is covered by both.
 _SAME_IDEA = 0.7
 _LEAST_CHI2 = 3.84
-
-
-@dataclass(frozen=True)
-class KnownStructure:
-    """A structure, and how it did on the training bags."""
-
-    parts: list[dict[str, Any]]
-    description: str
-    chi2: float
-    table: Table
-
-    @classmethod
-    def of(cls, found: Found, bags: BagSet) -> Self:
-        positives, negatives = (int((bags.labels == label).sum()) for label in (1, 0))
-        return cls(
-            [part_to_json(part) for part in found.structure],
-            describe(found.structure, bags.schema),
-            float(found.chi2),
-            Table(tp=found.tp, fp=found.fp, fn=positives - found.tp, tn=negatives - found.fp),
-        )
-
-    @cached_property
-    def structure(self) -> Structure:
-        return structure_from_json(self.parts)
-
-    @property
-    def precision(self) -> float:
-        return self.table.tp / (self.table.tp + self.table.fp)
-
-    @property
-    def favours_positive(self) -> bool:
-        return self.table.tp * self.table.tn > self.table.fp * self.table.fn
 
 
 class Miner:

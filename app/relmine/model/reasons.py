@@ -1,156 +1,204 @@
 """Predictions, each with the structures that its bag matches or nearly matches and what moved its score."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from relmine.bags.bagset import UNLABELLED, BagSet
+from relmine.bags.bagset import UNLABELLED, BagSet, Floats
 from relmine.contract.model import Factor, NamedNode, Prediction, Reason
 from relmine.degree.match import match_degrees
+from relmine.features.table import batches
+from relmine.model.naming import root_name, type_and_name
 from relmine.model.trained import Inputs, TrainedModel, effects
 from relmine.progress import Progress
-from relmine.report.sentences import describe
-from relmine.structures import Part, Structure
+from relmine.search.matching import Matcher
 
 MOST_NAMES = 8
 # How many of the best positive structures are tried for a near match, and the degree that counts as one.
 NEAR_CANDIDATES = 12
 NEAR_DEGREE = 0.6
-_BATCH_BAGS = 1000
+_NEIGHBOURS = 3
+_BATCH_BAGS = 256
 
 
 def predictions(model: TrainedModel, bags: BagSet, reasons: int, progress: Progress) -> Iterator[Prediction]:
     """In the bags' order. `reasons` is the most matches, near matches and factors for each."""
-    for start in range(0, len(bags), _BATCH_BAGS):
-        progress.check()
-        progress.report("explaining", start, len(bags))
-        batch = (
-            bags.take(np.arange(start, min(start + _BATCH_BAGS, len(bags))))
-            if len(bags) > _BATCH_BAGS
-            else bags
-        )
-        inputs = model.inputs(batch)
-        explainer = _Explainer(model, inputs, reasons) if reasons else None
+    if not reasons:
+        yield from brief_predictions(model, bags, 0, progress)
+        return
+    for positions, batch in batches(bags, _BATCH_BAGS):
+        progress.report("explaining", positions.start, len(bags))
+        explainer = _Explainer(model, inputs := model.inputs(batch), reasons)
         for bag, chance in enumerate(model.chances(inputs).tolist()):
-            prediction = bare_prediction(batch, bag, chance)
-            if explainer:
-                prediction.reasons = explainer.matches(bag, chance) + explainer.near_matches(bag)
-                prediction.factors = explainer.factors(bag)
-            yield prediction
+            progress.check()
+            yield explainer.explained(bag, chance)
 
 
-def bare_prediction(bags: BagSet, bag: int, chance: float) -> Prediction:
-    graphs = slice(*bags.bag_graphs[bag : bag + 2])
-    roots = [] if bags.roots is None else bags.roots[graphs].tolist()
-    named = next(_named(bags, (root for root in roots if root >= 0)), None)
+def brief_predictions(
+    model: TrainedModel, bags: BagSet, reasons: int, progress: Progress
+) -> Iterator[Prediction]:
+    """With only the structures that each bag matches, and no names. That costs next to nothing."""
+    shared = [
+        Reason(description=one.description, matched=True, degree=1, precision=one.precision)
+        for one in model.structures
+    ]
+    for positions, batch in batches(bags):
+        progress.check()
+        progress.report("scoring", positions.start, len(bags))
+        inputs = model.inputs(batch)
+        for bag, chance in enumerate(model.chances(inputs).tolist()):
+            matches = _matches(model, inputs, bag, chance, reasons)
+            yield _prediction(batch, bag, chance, [shared[number] for number in matches], [])
+
+
+def _prediction(
+    bags: BagSet, bag: int, chance: float, reasons: list[Reason], factors: list[Factor]
+) -> Prediction:
     label = None if bags.labels[bag] == UNLABELLED else int(bags.labels[bag])
-    return Prediction(id=bags.ids[bag], name=named and named.name, probability=chance, label=label)
+    name = root_name(bags, bag)
+    return Prediction(
+        id=bags.ids[bag], name=name, probability=chance, label=label, reasons=reasons, factors=factors
+    )
+
+
+def _matches(model: TrainedModel, inputs: Inputs, bag: int, chance: float, most: int) -> list[int]:
+    """The best structures that cover a bag: first those that lean the way of its score."""
+    above = chance >= model.base_rate
+    covering = np.flatnonzero(inputs.covered[:, bag]).tolist()
+    covering.sort(key=lambda number: model.structures[number].favours_positive != above)
+    return _unlike(model, covering, model.catalogue.members.__getitem__, most)
+
+
+def _unlike(
+    model: TrainedModel, structures: Iterable[int], parts_of: Callable[[int], list[int]], most: int
+) -> list[int]:
+    """The first structures, less those whose parts differ from the earlier ones' only in numbers."""
+    chosen: list[int] = []
+    told: set[Hashable] = set()
+    for number in structures:
+        if len(chosen) == most:
+            break
+        if not (outlines := {model.catalogue.outlines[part] for part in parts_of(number)}) <= told:
+            chosen.append(number)
+            told |= outlines
+    return chosen
 
 
 class _Explainer:
     def __init__(self, model: TrainedModel, inputs: Inputs, most: int) -> None:
         self._model, self._inputs, self._most = model, inputs, most
         self._bags = bags = inputs.walker.bags
-        self._roots = set() if bags.roots is None else set(bags.roots.tolist())
         self._effects = effects(model.members, inputs.table)
-        self._votes = [
-            (member.scorer, member.slope * member.scorer.votes(bags), member.slope * member.scorer.intercept)
+        self._likenesses = [
+            (member.scorer, member.slope, member.scorer.likeness.to(bags))
             for member in model.members
             if member.scorer.kind == "machine"
         ]
         positive = (number for number, one in enumerate(model.structures) if one.favours_positive)
-        self._candidates = list(islice(positive, NEAR_CANDIDATES))
-        structures = [model.structures[number].structure for number in self._candidates]
-        self._degrees = match_degrees(structures, bags)
-        parts = list(dict.fromkeys(part for structure in structures for part in structure))
-        self._has_part = dict(zip(parts, inputs.matcher.covers([(part,) for part in parts]), strict=True))
-        self._part_descriptions: dict[Part, str] = {}
+        best = islice(positive, NEAR_CANDIDATES)
+        self._candidates = [number for number in best if not inputs.covered[number].all()]
+        self._degrees = match_degrees(
+            [model.structures[number].structure for number in self._candidates], bags
+        )
 
-    def matches(self, bag: int, chance: float) -> list[Reason]:
-        """The best structures that cover a bag: first those that lean the way of its score."""
-        known, above = self._model.structures, chance >= self._model.base_rate
-        covering = [known[number] for number in np.flatnonzero(self._inputs.covered[:, bag])]
-        covering.sort(key=lambda one: one.favours_positive != above)
+    def explained(self, bag: int, chance: float) -> Prediction:
+        model, namer = self._model, _Namer(self._model, self._inputs, bag)
+        matches = _matches(model, self._inputs, bag, chance, self._most)
+        reasons = [self._reason(number, 1, [], namer) for number in matches] + self._near_matches(bag, namer)
+        return _prediction(self._bags, bag, chance, reasons, self._factors(bag, namer))
+
+    def _near_matches(self, bag: int, namer: "_Namer") -> list[Reason]:
+        def lacking(number: int) -> list[int]:
+            return [
+                part for part in self._model.catalogue.members[number] if not self._inputs.held[part, bag]
+            ]
+
+        degrees = dict(zip(self._candidates, self._degrees[:, bag].tolist(), strict=True))
+        near = sorted((one for one in degrees if degrees[one] >= NEAR_DEGREE), key=lambda one: -degrees[one])
         return [
-            Reason(
-                description=one.description,
-                matched=True,
-                degree=1,
-                precision=one.precision,
-                nodes=self._matched(one.structure, bag),
-            )
-            for one in covering[: self._most]
+            self._reason(number, degrees[number], lacking(number), namer)
+            for number in _unlike(self._model, near, lacking, self._most)
         ]
 
-    def near_matches(self, bag: int) -> list[Reason]:
-        reasons: list[Reason] = []
-        for place in np.argsort(-self._degrees[:, bag], kind="stable"):
-            number, degree = self._candidates[place], self._degrees[place, bag]
-            if degree < NEAR_DEGREE or len(reasons) == self._most:
-                break
-            if not self._inputs.covered[number, bag]:
-                one = self._model.structures[number]
-                held = [part for part in one.structure if self._has_part[part][bag]]
-                reasons.append(
-                    Reason(
-                        description=one.description,
-                        matched=False,
-                        degree=degree,
-                        precision=one.precision,
-                        nodes=self._matched(tuple(held), bag),
-                        missing=[self._describe(part) for part in one.structure if part not in held],
-                    )
-                )
-        return reasons
+    def _reason(self, number: int, degree: float, lacking: list[int], namer: "_Namer") -> Reason:
+        one, catalogue = self._model.structures[number], self._model.catalogue
+        return Reason(
+            description=one.description,
+            matched=not lacking,
+            degree=degree,
+            precision=one.precision,
+            nodes=namer.of_parts([part for part in catalogue.members[number] if part not in lacking]),
+            missing=[catalogue.description(part) for part in lacking],
+        )
 
-    def factors(self, bag: int) -> list[Factor]:
+    def _factors(self, bag: int, namer: "_Namer") -> list[Factor]:
         moved = self._effects[bag]
-        largest = np.argsort(-np.abs(moved), kind="stable")[: self._most]
-        factors = [self._factor(bag, column, moved[column]) for column in largest.tolist() if moved[column]]
-        for machine, votes, offset in self._votes:
-            effect = votes[bag].sum() + offset
-            nearest = np.argsort(-votes[bag] * np.sign(effect))[:3]
-            nodes = [NamedNode(type="bag", name=machine.names[number]) for number in nearest]
+        largest = np.argsort(-np.abs(moved), kind="stable")[: self._most].tolist()
+        factors = [self._factor(bag, column, moved[column], namer) for column in largest if moved[column]]
+        for machine, slope, likeness in self._likenesses:
+            votes: Floats = likeness[bag] * machine.weights
+            effect = slope * (votes.sum() + machine.intercept)
+            # The most alike of the bags whose class the score leans to.
+            nearest = np.argsort(-likeness[bag] * np.sign(votes * effect), kind="stable")[:_NEIGHBOURS]
             factors.append(
-                Factor(feature="likeness to training bags", value=None, effect=effect, nodes=nodes)
+                Factor(
+                    feature=f"likeness to {'positive' if effect > 0 else 'negative'} training bags",
+                    value=round(float(likeness[bag, nearest[0]]), 4),
+                    effect=effect,
+                    nodes=[NamedNode(type="bag", name=machine.names[number]) for number in nearest],
+                )
             )
         return sorted(factors, key=lambda factor: -abs(factor.effect))[: self._most]
 
-    def _factor(self, bag: int, column: int, effect: float) -> Factor:
+    def _factor(self, bag: int, column: int, effect: float, namer: "_Namer") -> Factor:
         model, value = self._model, self._inputs.table[bag, column]
         if column < len(model.columns):
             sources = model.features.sources(self._inputs.walker, bag, model.columns[column], effect > 0)
-            nodes = self._names(sources.tolist())
+            nodes = namer.of_nodes(sources.tolist())
         else:
-            nodes = self._matched(model.structures[column - len(model.columns)].structure, bag)
+            nodes = namer.of_parts(model.catalogue.members[column - len(model.columns)]) if value else []
         # The text of a float32 has only the digits that it really holds.
         shown = None if np.isnan(value) else float(str(value))
         return Factor(feature=model.names[column], value=shown, effect=effect, nodes=nodes)
 
-    def _matched(self, structure: Structure, bag: int) -> list[NamedNode]:
-        if not structure or self._bags.node_entities is None:
+
+class _Namer:
+    """Names the objects of one bag."""
+
+    def __init__(self, model: TrainedModel, inputs: Inputs, bag: int) -> None:
+        self._catalogue, self._inputs, self._bag = model.catalogue, inputs, bag
+        self._bags = bags = inputs.walker.bags
+        first, stop = bags.bag_graphs[bag : bag + 2]
+        self._first_node, self._one_graph = int(bags.graph_nodes[first]), stop - first == 1
+        self._roots = set() if bags.roots is None else set(bags.roots[first:stop].tolist())
+        self._ranked: dict[tuple[int, ...], list[tuple[int, int]]] = {}
+
+    def of_nodes(self, nodes: Iterable[int]) -> list[NamedNode]:
+        names = dict.fromkeys(type_and_name(self._bags, node) for node in nodes if node not in self._roots)
+        kinds = self._bags.schema.kinds  # a description already says which kind it is
+        named = (NamedNode(type=kind, name=name) for kind, name in names if name and kind not in kinds)
+        return list(islice(named, MOST_NAMES))
+
+    def of_parts(self, parts: Sequence[int]) -> list[NamedNode]:
+        """Each place gives its first node before any gives its second, so that no type crowds out another."""
+        if not parts or self._bags.node_entities is None:
             return []
-        places = self._inputs.matcher.matched_nodes(structure, bag) or []
-        # Each place gives its first node before any gives its second, so a large cast hides no studio.
-        ranked = [(rank, node) for part in places for place in part for rank, node in enumerate(place)]
-        return self._names(node for _, node in sorted(ranked, key=lambda pair: pair[0]))
+        # Several graphs could each match other parts, so there the parts are matched together.
+        groups = [(part,) for part in parts] if self._one_graph else [tuple(parts)]
+        ranked = sorted((pair for group in groups for pair in self._nodes(group)), key=lambda pair: pair[0])
+        return self.of_nodes(self._first_node + node for _, node in ranked)
 
-    def _names(self, nodes: Iterable[int]) -> list[NamedNode]:
-        others = (node for node in dict.fromkeys(nodes) if node not in self._roots)
-        return list(islice(_named(self._bags, others), MOST_NAMES))
+    def _nodes(self, parts: tuple[int, ...]) -> list[tuple[int, int]]:
+        if parts not in self._ranked:
+            matched = self._matcher.matched_nodes(tuple(self._catalogue.parts[part] for part in parts), 0)
+            self._ranked[parts] = [
+                pair for part in matched or () for place in part for pair in enumerate(place)
+            ]
+        return self._ranked[parts]
 
-    def _describe(self, part: Part) -> str:
-        if part not in self._part_descriptions:
-            self._part_descriptions[part] = describe((part,), self._model.schema)
-        return self._part_descriptions[part]
-
-
-def _named(bags: BagSet, nodes: Iterable[int]) -> Iterator[NamedNode]:
-    seen = set()
-    for node in nodes if bags.node_entities is not None else ():
-        entity = bags.node_entities[node]  # type: ignore[index]
-        named = bags.node_type_names[bags.node_types[node]], bags.entity_names[entity] if entity >= 0 else ""
-        if named[1] and named not in seen:
-            seen.add(named)
-            yield NamedNode(type=named[0], name=named[1])
+    @cached_property
+    def _matcher(self) -> Matcher:
+        bags = self._bags
+        return self._inputs.matcher if len(bags) == 1 else Matcher(bags.take(np.array([self._bag])))

@@ -14,9 +14,9 @@ from relmine.features.paths import Walker
 from relmine.features.stored import Array
 from relmine.features.table import FeatureTable, batches
 from relmine.model.forest import Forest
+from relmine.model.known import Catalogue, KnownStructure
 from relmine.model.linear import Linear
 from relmine.model.machine import Machine
-from relmine.model.mining import KnownStructure
 from relmine.model.vocabulary import Vocabulary
 from relmine.progress import Progress
 from relmine.search.matching import Matcher
@@ -38,6 +38,7 @@ class Inputs(NamedTuple):
 
     walker: Walker
     matcher: Matcher
+    held: Mask  # [part of the catalogue, bag]
     covered: Mask  # [structure, bag]
     table: Floats
 
@@ -57,7 +58,11 @@ class TrainedModel:
     def names(self) -> list[str]:
         return column_names(self.features, self.columns, self.structures)
 
-    @property
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.structures, self.schema)
+
+    @cached_property
     def base_rate(self) -> float:
         return self.info.bags.positive / (self.info.bags.positive + self.info.bags.negative)
 
@@ -73,9 +78,9 @@ class TrainedModel:
 
     def inputs(self, bags: BagSet) -> Inputs:
         walker, matcher = Walker(bags), Matcher(bags)
-        covered = matcher.covers([one.structure for one in self.structures])
+        held, covered = self.catalogue.match(matcher)
         features = narrowed(self.features.compute(walker)[:, self.columns])
-        return Inputs(walker, matcher, covered, joined(features, covered))
+        return Inputs(walker, matcher, held, covered, joined(features, covered))
 
     def chances(self, inputs: Inputs) -> Floats:
         log_odds = np.full(len(inputs.table), self.intercept)

@@ -13,7 +13,7 @@ from relmine.errors import InputError, LimitError
 from relmine.features.export import write_table
 from relmine.features.paths import Walker
 from relmine.features.table import FeatureTable, batches
-from relmine.model.mining import KnownStructure
+from relmine.model.known import KnownStructure
 from relmine.pipeline.context import Context
 from relmine.pipeline.models import find_model
 from relmine.pipeline.predict import bags_to_score, chosen_bags

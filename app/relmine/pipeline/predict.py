@@ -12,7 +12,7 @@ from relmine.contract.base import Notice
 from relmine.contract.model import PREDICTIONS_FILE, PredictBody, Prediction, PredictRequest, PredictResult
 from relmine.contract.source import Source
 from relmine.errors import InputError, NotFoundError
-from relmine.model.reasons import bare_prediction, predictions
+from relmine.model.reasons import brief_predictions, predictions
 from relmine.model.trained import TrainedModel
 from relmine.pipeline.context import Context
 from relmine.pipeline.models import find_model, stored_model
@@ -27,10 +27,11 @@ def run(request: PredictRequest, context: Context) -> PredictResult:
     if in_given_order and len(bags) <= request.limit:
         rows = shown = list(predictions(model, bags, request.reasons, context.progress))
     else:
-        chances = model.probabilities(bags, context.progress)
+        rows = list(brief_predictions(model, bags, request.reasons, context.progress))
+        chances = np.array([row.probability for row in rows])
         order = np.arange(len(bags)) if in_given_order else np.argsort(-chances, kind="stable")
         shown = list(predictions(model, bags.take(order[: request.limit]), request.reasons, context.progress))
-        rows = shown + [bare_prediction(bags, bag, chances[bag]) for bag in order[request.limit :].tolist()]
+        rows = shown + [rows[bag] for bag in order[request.limit :].tolist()]
     context.artifacts[PREDICTIONS_FILE] = _csv(rows).encode()
     if len(shown) < len(rows):
         message = (
