@@ -97,7 +97,7 @@ def through_cli(settings: Settings) -> Iterator[Runner]:
 
 
 def _call(step: Step, home: Path) -> dict[str, Any]:
-    result = getattr(relmine, step.kind)(**step.request)
+    result = getattr(relmine, "load_tables" if step.kind == "load" else step.kind)(**step.request)
     if step.report:
         result.save_report(home / "report.html")
     return result.model_dump()
