@@ -112,6 +112,8 @@ def _opened(login: Login, settings: Settings) -> Iterator[Graph]:
     try:
         yield Graph(_driver(login, os.getpid()), database)
     except exceptions.Neo4jError as error:
+        if _needs_restart(error) and not settings.neo4j_uri:
+            ManagedServer(settings).kill()
         raise _server_error(error, login, database) from error
     except (
         exceptions.ServiceUnavailable,
@@ -119,6 +121,13 @@ def _opened(login: Login, settings: Settings) -> Iterator[Graph]:
         exceptions.ConnectionPoolError,
     ) as error:
         raise UnavailableError(f"Neo4j at {login.uri} is not reachable: {_one_line(error)}") from error
+
+
+def _needs_restart(error: exceptions.Neo4jError) -> bool:
+    """Once Neo4j has failed to write its log, it refuses all work."""
+    return (error.code or "").endswith("TransactionLogError") or (
+        not isinstance(error, exceptions.ClientError) and "needs to be restarted" in (error.message or "")
+    )
 
 
 def _server_error(error: exceptions.Neo4jError, login: Login, database: str | None) -> Exception:
@@ -130,6 +139,11 @@ def _server_error(error: exceptions.Neo4jError, login: Login, database: str | No
         )
     if code.endswith("DatabaseNotFound"):
         return InputError(f"Neo4j at {login.uri} has no database {database!r}. Check NEO4J_DATABASE.")
+    if _needs_restart(error):
+        return UnavailableError(
+            f"Neo4j at {login.uri} has stopped working, most likely because its disk is full. What it had "
+            "stored is safe. Make room, and restart it if it is your own."
+        )
     # A server that shuts down terminates its transactions, and reports that as the client's fault.
     if isinstance(error, exceptions.ClientError) and not code.endswith(("Terminated", "LockClientStopped")):
         return InputError(f"Neo4j refused the request: {error.message}")

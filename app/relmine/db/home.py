@@ -150,18 +150,19 @@ class ServerHome:
     def is_wanted(self) -> bool:
         return self.pin.exists() or any(is_held(lease) for lease in self.leases.glob("*.lock"))
 
-    def stop(self) -> None:
+    def stop(self, patience: float = _STOP_SECONDS) -> None:
         """The caller holds `lock`."""
         self.ready_file.unlink(missing_ok=True)
         if process := self.process():
-            end_process(process)
+            _end_process(process, patience)
         self.pid_file.unlink(missing_ok=True)
 
 
-def end_process(process: psutil.Process) -> None:
-    deadline = time.monotonic() + _STOP_SECONDS
+def _end_process(process: psutil.Process, patience: float) -> None:
+    deadline = time.monotonic() + patience
     try:
-        process.terminate()
+        if patience:
+            process.terminate()
         # Not `wait`: a zombie has stopped, though its parent may never collect it.
         while process.is_running() and (
             process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1

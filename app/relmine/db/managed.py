@@ -72,6 +72,11 @@ class ManagedServer:
                 self.home.pin.unlink(missing_ok=True)
                 self.home.stop()
 
+    def kill(self) -> None:
+        """For a server that has failed, and would hang in a clean stop. Its next use starts it again."""
+        with exclusive(self.home.lock, self.progress, "waiting for Neo4j"):
+            self.home.stop(patience=0)
+
     def lease(self) -> None:
         """Keep the server from stopping while this process lives. It does not start the server."""
         key = (os.getpid(), self.home.folder)
