@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from relmine.cli._options import SOURCE, Options, build_request, with_options
-from relmine.cli._output import check_writable, replacing
+from relmine.cli._output import check_writable, print_warnings, replacing
 from relmine.cli._progress import terminal_progress
 from relmine.errors import InputError
 
@@ -27,6 +27,7 @@ def bags(
     ] = False,
 ) -> None:
     """Write the bags of a task or a file as JSON Lines."""
+    from relmine.bags.doubts import doubts
     from relmine.bags.files import writer_for
     from relmine.bags.labels import class_counts
     from relmine.contract.source import Source
@@ -44,6 +45,7 @@ def bags(
         with replacing(out) as file:
             write(found, file)
             progress.check()
+    print_warnings(doubts(found))
     counts = class_counts(found.labels)
     print(
         f"Wrote {len(found):,} bags to {out}: {counts.positive:,} positive, {counts.negative:,} negative.",

@@ -6,12 +6,13 @@ The exact pool is often all one idea. Two more kinds of search then add candidat
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 
 import numpy as np
 
-from relmine.bags.bagset import UNLABELLED, BagSet
+from relmine.bags.bagset import UNLABELLED, BagSet, Ints
+from relmine.bags.sampling import thinned
 from relmine.contract.search import SearchOptions, SearchSummary
 from relmine.interrupt import Limited
 from relmine.judge.candidates import NEARLY_SAME, Bits, Candidate, Scorer, overlap, to_bits, to_mask
@@ -20,7 +21,8 @@ from relmine.progress import Progress
 from relmine.search.engine import Found, Outcome, Searcher, search
 
 POOL_FACTOR = 20
-_SINGLE_PARTS = 1000
+_SINGLE_PARTS = 600
+_ENOUGH_BAGS = 2000
 _MOST_REFILLS = 3
 # An idea with this share of a pool's lowest score may have variants in that pool.
 _STRONG = 0.7
@@ -62,6 +64,12 @@ def distinct_structures(bags: BagSet, options: SearchOptions, progress: Progress
             return False
         return len(ideas) < top or ideas[-1].chi2 < min(candidate.chi2 for candidate in latest)
 
+    @cache
+    def sample() -> Ints:
+        """The further searches only propose, so they can do without most of a far larger class."""
+        smaller_class = int(np.bincount(bags.labels, minlength=2).min())
+        return thinned(bags.labels, bags.ids, max(_ENOUGH_BAGS, 3 * smaller_class))
+
     latest = take(exact)
     ideas = choose()
     for refill in range(_MOST_REFILLS):
@@ -71,13 +79,13 @@ def distinct_structures(bags: BagSet, options: SearchOptions, progress: Progress
         bar = _STRONG * min(candidate.chi2 for candidate in latest)
         strong = [idea for place, idea in enumerate(ideas) if place <= refill or idea.chi2 >= bar]
         hidden = to_mask(reduce(or_, (idea.covered for idea in strong), 0), len(bags))
-        labels = np.where(hidden, UNLABELLED, bags.labels).astype(np.int8)
+        labels = np.where(hidden, UNLABELLED, sample()).astype(np.int8)
         both_classes = (labels == 0).any() and (labels == 1).any()
         latest = take(searcher.run(labels, size, luck(0) / 2, progress, quick=True)) if both_classes else []
         if not refill and not any(stops):
             # A weak but simple idea scores less than the flukes that several parts can make.
             single = options.model_copy(update={"max_parts": 1})
-            take(search(bags, single, pool=_SINGLE_PARTS + top, progress=progress))
+            take(search(bags.with_labels(sample()), single, pool=_SINGLE_PARTS + top, progress=progress))
         if progress.cancelled.is_set():
             break
         before, ideas = ideas, choose()

@@ -10,6 +10,7 @@ import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet
 from relmine.bags.binary import read_binary
+from relmine.bags.doubts import doubts
 from relmine.bags.exclusion import exclude
 from relmine.bags.files import read_bags
 from relmine.bags.labels import class_counts, with_positive
@@ -97,27 +98,9 @@ def labelled_bags(source: Source, bags: BagSet) -> tuple[BagSet, list[Notice]]:
             f"{counts.positive + counts.negative:,}, is {positive if counts.positive else negative!r}. "
             "There must be bags of two classes."
         )
-    notices = []
-    if bags.schema.positive_assumed:
-        message = (
-            f"{positive!r} is taken as the positive class. Set `positive` to {negative!r} for the other."
-        )
-        notices.append(Notice(code="positive_assumed", message=message))
-    notices += _untyped(bags)
+    notices = doubts(bags)
     if unlabelled := int((bags.labels == UNLABELLED).sum()):
         message = f"{unlabelled:,} of the {len(bags):,} bags have no label, and were left out."
         notices.append(Notice(code="unlabelled_bags", message=message))
         bags = bags.take(np.flatnonzero(bags.labels != UNLABELLED))
     return bags, notices
-
-
-def _untyped(bags: BagSet) -> list[Notice]:
-    texts = [name for name, column in bags.node_columns.items() if column.categories is not None]
-    if bags.node_type_names != ("",) or not texts or not len(bags.edge_types):
-        return []
-    likely = min(texts, key=lambda name: -len(bags.node_columns[name].owners))
-    message = (
-        f"No node has a `label`, so all are of one type. If {likely!r} is their type, rename it to `label`: "
-        "as an attribute, it counts against `max_conditions`."
-    )
-    return [Notice(code="untyped_nodes", message=message)]
