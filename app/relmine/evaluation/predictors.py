@@ -12,21 +12,19 @@ from relmine.bags.parts import part_to_json
 from relmine.bags.sampling import shuffled
 from relmine.contract.base import Table
 from relmine.contract.evaluate import EvaluateRequest, Method, TopStructure
-from relmine.contract.mine import GivenStructure
 from relmine.contract.search import SearchSummary
 from relmine.degree.density import Dense, DenseOutcome, search_density
 from relmine.degree.match import Degrees
 from relmine.degree.neighbours import Neighbours
 from relmine.evaluation.splits import Split
 from relmine.evaluation.thresholds import Thresholds, choose_thresholds
+from relmine.judge.candidates import Scorer
 from relmine.judge.given import read_structures
 from relmine.judge.statistics import favours_positive, table_of
 from relmine.parallel import thread_map
 from relmine.progress import Progress
 from relmine.report.sentences import describe
-from relmine.search.chi2 import chi2
 from relmine.search.engine import Found, Outcome, search
-from relmine.search.matching import Matcher
 
 # OR joins the best 5% of the best 1,000 structures.
 OR_POOL, OR_PERCENT = 1000, 5
@@ -35,6 +33,7 @@ OR_POOL, OR_PERCENT = 1000, 5
 DD_SHARE = 0.5
 # kNN has only k + 1 scores, so this many training bags are enough to choose among them.
 KNN_THRESHOLD_BAGS = 100
+_KNN_BATCHES = 1000
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,9 @@ class _Fold:
             dense = search_density(self.train, self.request, pool=1, progress=self.progress, share=DD_SHARE)
             return replace(self._by_structures(dense.found), search=dense.summary)
         if given := self.request.structures:
-            return self._by_structures(self._counted(given[:1] if method == "top" else given))
+            structures = read_structures(given[:1] if method == "top" else given, self.bags)[0]
+            scorer = Scorer(self.train, self.progress, self.request.threads)
+            return self._by_structures(list(map(scorer.found, scorer.score(structures))))
         # TOP and OR share one search, and each counts its time.
         waited = self._ranked.summary.seconds if self._ranked else 0
         if self._ranked is None:
@@ -99,19 +100,6 @@ class _Fold:
         found = self._ranked.found
         chosen = found[: math.ceil(len(found) * OR_PERCENT / 100) if method == "or" else 1]
         return replace(self._by_structures(chosen), search=self._ranked.summary, seconds=waited)
-
-    def _counted(self, given: Sequence[GivenStructure]) -> list[Found]:
-        structures = read_structures(given, self.bags)[0]
-        negatives, positives = self.class_sizes.tolist()
-        found = []
-        for structure, covered in zip(
-            structures, Matcher(self.train, self.progress).covers(structures), strict=True
-        ):
-            table = table_of(covered, self.train.labels)
-            found.append(
-                Found(structure, chi2(table.tp, table.fp, positives, negatives), table.tp, table.fp, covered)
-            )
-        return found
 
     def _by_structures(self, found: Sequence[Found]) -> Scored:
         """A bag's score is its greatest match degree, or 1 less that for structures of the negative class.
@@ -157,10 +145,11 @@ class _Fold:
         consulted = train[_of_both_classes(labels[train], self.request.knn_bags)]
         neighbours = Neighbours(self.bags, consulted, self.request.k, self.progress)
         sample = train[_of_both_classes(labels[train], KNN_THRESHOLD_BAGS)]
-        scores = np.array(
+        queries = np.r_[sample, self.split.test]
+        scores = np.concatenate(
             thread_map(
-                lambda bag, _: neighbours.score(bag),
-                np.r_[sample, self.split.test].tolist(),
+                lambda batch, _: list(map(neighbours.score, batch.tolist())),
+                np.array_split(queries, min(len(queries), _KNN_BATCHES)),
                 self.progress,
                 stage="finding neighbours",
                 threads=self.request.threads,
