@@ -33,17 +33,28 @@ JOBS = 200
 ENDLESS = {"task": "oscars", "max_edges": 3, "max_conditions": 2, "holdout": 0, "time_limit": 600}
 
 
+def family(service: Service) -> list[psutil.Process]:
+    return [service.process, *service.process.children(recursive=True)]
+
+
+def cpu_seconds(service: Service) -> float:
+    """Of its processes, and of their children that have ended."""
+    return sum(sum(process.cpu_times()[:4]) for process in family(service))
+
+
 def whole_job(service: Service) -> Iterator[Target]:
     """Three times, since the first also pays for a Neo4j that has only just started."""
     times, peaks = [], []
     for _ in range(3):
         shutil.rmtree(service.settings.home / "bags", ignore_errors=True)
+        before = cpu_seconds(service)
         with peak_memory(service.process.pid) as peak:
             job, seconds = timed(lambda: service.succeeded(task="oscars"))
         assert job["result"]["search"]["complete"]
         times.append(seconds)
         peaks.append(peak.megabytes)
     stages = ", ".join(f"{name} {spent:.1f}" for name, spent in job["progress"]["seconds"].items())
+    stages += f"; {cpu_seconds(service) - before:.1f} s of CPU without Neo4j"
     yield Target("oscars job, the first", times[0], "<=", 10, "s")
     yield Target("oscars job, slower of the next two", max(times[1:]), "<=", 10, "s", stages)
     yield Target("its memory", max(peaks), "<=", 1500, "MB", "all of the service's processes, without Neo4j")
@@ -108,8 +119,7 @@ def memory(service: Service) -> Iterator[Target]:
         for _ in range(jobs):
             job = service.succeeded(bagset="rings", test="none")["id"]
             service.client.get(f"/v1/jobs/{job}/report").raise_for_status()
-        family = [service.process, *service.process.children(recursive=True)]
-        return sum(one.memory_info().rss for one in family) / 2**20, service.process.num_fds()
+        return sum(one.memory_info().rss for one in family(service)) / 2**20, service.process.num_fds()
 
     service.client.post("/v1/bagsets", json={"name": "rings", "bags": ring_bags()}).raise_for_status()
     megabytes, files = after(20)

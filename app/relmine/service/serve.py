@@ -1,5 +1,6 @@
 """`relmine serve`: the API, with a worker in the same process."""
 
+import gc
 import socket
 from contextlib import closing
 from types import FrameType
@@ -55,6 +56,8 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000) -> None
                 timeout_keep_alive=75,
                 timeout_graceful_shutdown=_REQUEST_GRACE_SECONDS,
             )
+            # A full collection over all that was imported would hold up every request meanwhile.
+            gc.freeze()
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             log.info("serving", url=url, docs=f"{url}/docs")
             if not stop.is_set():
