@@ -141,8 +141,8 @@ def _server_error(error: exceptions.Neo4jError, login: Login, database: str | No
         return InputError(f"Neo4j at {login.uri} has no database {database!r}. Check NEO4J_DATABASE.")
     if _needs_restart(error):
         return UnavailableError(
-            f"Neo4j at {login.uri} has stopped working, most likely because its disk is full. What it had "
-            "stored is safe. Make room, and restart it if it is your own."
+            f"Neo4j at {login.uri} has stopped working, most likely because its disk is full. Make room, "
+            "and restart it if it is your own."
         )
     # A server that shuts down terminates its transactions, and reports that as the client's fault.
     if isinstance(error, exceptions.ClientError) and not code.endswith(("Terminated", "LockClientStopped")):

@@ -37,6 +37,9 @@ dbms.security.allow_csv_import_from_file_urls=false
 # An empty database takes 2 MB, and the logs of a load do not outgrow the graph.
 db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
+# A full disk can leave the log with a torn last transaction, which nobody was told had succeeded. Without
+# this the database would not start again. What is cut off is kept in a zip file beside the log.
+internal.dbms.tx_log.fail_on_corrupted_log_files=false
 # Stopping takes 0.6 s instead of 10 s.
 internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """

@@ -204,21 +204,23 @@ class ManagedServer:
             if watchdog.returncode is not None or time.monotonic() > deadline:
                 raise UnavailableError(f"Neo4j did not start: {_cause(self.home.log)} See {self.home.log}.")
             time.sleep(0.05)
+        pending = self.home.first_statements
         try:
             auth = (login.user, login.password or "")
-            with neo4j.GraphDatabase.driver(login.uri, auth=auth, telemetry_disabled=True) as driver:
-                driver.verify_connectivity()
-                if self.home.first_statements.exists():
+            with (
+                neo4j.GraphDatabase.driver(login.uri, auth=auth, telemetry_disabled=True) as driver,
+                driver.session(database="neo4j") as session,
+            ):
+                session.begin_transaction().close()  # The server can be up while its database is not.
+                for statement in json.loads(pending.read_text()) if pending.exists() else ():
                     self.progress.report("indexing")
-                    with driver.session(database="neo4j") as session:
-                        for statement in json.loads(self.home.first_statements.read_text()):
-                            self.progress.check()
-                            session.run(statement).consume()
-                    self.home.first_statements.unlink()
+                    self.progress.check()
+                    session.run(statement).consume()
         except (neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError) as error:
-            raise UnavailableError(
-                f"Neo4j started but does not answer: {error} See {self.home.log}."
-            ) from None
+            log = self.home.folder / "logs" / "debug.log"
+            cause = getattr(error, "message", None) or error
+            raise UnavailableError(f"Neo4j started but cannot be used: {cause} See {log}.") from None
+        pending.unlink(missing_ok=True)
 
 
 def _free_port(preferred: int) -> int:
