@@ -131,8 +131,8 @@ a drug with a "targets" edge to a protein
 chains of three nodes (types 0, 1, 2) that lead from one node to at least 3 others
 
 0 -- 1 -- 1*3 -- 2
-a chain of four nodes (types 0, 1, 1, 2), where there are at least 3 choices of the third node for the same
-type-0 node
+chains of three nodes (types 0, 1, 1) that lead from one node to at least 3 others, each with a type-2 node
+on the last node
 
 0 -- 1*20
 a type-0 node linked to at least 20 type-1 nodes
@@ -159,6 +159,11 @@ a chain of four atoms (C\u2013C\u2013N\u2013O) joined in turn by aromatic, singl
 
 C -aromatic- C -aromatic- C -aromatic- C*4
 chains of four C atoms joined by aromatic bonds that lead from one atom to at least 4 others
+
+N -single- c:C -aromatic- C*2 -single- O; @c -aromatic- C
+chains of three atoms (N\u2013C\u2013C) joined in turn by single and aromatic bonds that lead from one atom to at
+least 2 others, each with an aromatic bond from the middle atom to another C atom, and a single bond from
+the last atom to an O atom
 
 {RING}; @a -single- n:N -double- O; @n -double- O
 a ring of six C atoms joined by aromatic bonds, with a single bond from the first atom to an N atom, and

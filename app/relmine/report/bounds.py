@@ -47,7 +47,7 @@ class Bounds:
             return f"no {things}"
         if self.low == 1 and self.high is None:
             return english.indefinite(english.singular(things))
-        return self.quantity(things)
+        return self.quantity(things).replace("at most 1 ", "at most one ")
 
 
 def measure(value: float, unit: str = "", scale: int = 1) -> str:

@@ -127,8 +127,8 @@ def indefinite(phrase: str) -> str:
     return f"{'an' if vowel else 'a'} {phrase}"
 
 
-def listing(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+def listing(items: Sequence[str], comma: bool = False) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])}{',' * comma} and {items[-1]}"
 
 
 def count_word(count: float) -> str:

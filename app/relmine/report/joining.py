@@ -116,8 +116,6 @@ def _says_with(clause: Clause) -> bool:
 
 def _listed(clauses: Sequence[Clause], head: bool, comma: bool = False) -> str:
     texts = [clause.text for clause in clauses]
-    if not head or len(texts) == 1:
+    if not head:
         return " and ".join(texts)
-    if comma or any(clause.open for clause in clauses[:-1]):
-        return f"{', '.join(texts[:-1])}, and {texts[-1]}"
-    return english.listing(texts)
+    return english.listing(texts, comma or any(clause.open for clause in clauses[:-1]))

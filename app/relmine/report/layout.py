@@ -36,7 +36,7 @@ class Line:
 def arrange(boxes: Sequence[Box], lines: Sequence[Line], layered: bool) -> Point:
     """Place everything, in layers or else by springs, and return the width and height."""
     with _GRAPHVIZ, pygraphviz.AGraph(strict=False, directed=True) as graph:
-        graph.graph_attr.update(nodesep=0.2, ranksep=0.3, splines="true")
+        graph.graph_attr.update(nodesep=0.2, ranksep=0.3, splines="true", normalize="true")
         graph.node_attr.update(label="", fixedsize="true")
         graph.edge_attr.update(arrowsize=0.7, len=0.68)
         for number, box in enumerate(boxes):

@@ -1,4 +1,4 @@
-"""A query with its parameters, as one script for cypher-shell or Neo4j Browser."""
+"""A query with its parameters, as one script for cypher-shell."""
 
 import json
 from collections.abc import Mapping

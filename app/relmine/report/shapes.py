@@ -14,6 +14,8 @@ from relmine.report.joining import Clause, joined
 from relmine.report.outline import distances, is_counted, neighbours
 from relmine.structures import Part
 
+_MOST_NESTED_EDGES = 4
+
 
 class Run(NamedTuple):
     """A path of new nodes. It may leave from a node already told, and may end at one."""
@@ -29,12 +31,16 @@ def is_shape(part: Part) -> bool:
         return False
     centres = [part.anchor] if is_counted(part) else range(len(part.nodes))
     is_star = any(all(centre in (edge.source, edge.target) for edge in part.edges) for centre in centres)
-    return (len(part.edges) >= 3 or _counts_ends(part)) and not is_star
+    if _counts_ends(part):
+        # Clauses tell a count of neighbours better than a chain of two does.
+        far = distances(part, part.anchor)[part.counted or 0] > 1
+        return not is_star and (far or len(part.edges) > _MOST_NESTED_EDGES)
+    return len(part.edges) >= 3 and not is_star
 
 
 def _counts_ends(part: Part) -> bool:
-    """Whether the part is a chain from the anchor to the counted node."""
-    return is_counted(part) and distances(part, part.anchor)[part.counted or 0] == len(part.edges)
+    """With no ring to tell, a count is told as that of the ends of the chain from the anchor."""
+    return is_counted(part) and len(part.edges) < len(part.nodes)
 
 
 def node_numbers(part: Part) -> dict[int, int]:
@@ -76,15 +82,16 @@ def _runs(part: Part) -> list[Run]:
 
 
 def _backbone(part: Part) -> Run:
-    """The shortest ring, or else a longest chain."""
+    """The shortest ring, or else the chain to the counted node, or else a longest chain."""
     paths = [run for start in range(len(part.nodes)) for run in _paths(part, start, {start}, set())]
     whole = [Run(None, [run.start or 0, *run.nodes], run.edges, run.end) for run in paths]
+    if _counts_ends(part):
+        return next(run for run in whole if (run.nodes[0], run.nodes[-1]) == (part.anchor, part.counted))
     degrees = [len(neighbours(part, node)) for node in range(len(part.nodes))]
 
     def order(run: Run) -> object:
         # Branches get low numbers, and the same shape gets the same words however its nodes are listed.
         return (
-            _counts_ends(part) and run.nodes[0] != part.anchor,
             [-degrees[node] for node in run.nodes],
             [part.nodes[node].type for node in run.nodes],
             [part.edges[edge].type for edge in run.edges],
@@ -122,27 +129,37 @@ class _Teller:
         self.one_edge_type = len({edge.type for edge in part.edges}) == 1
         self.cited = {end for run in self.runs[1:] for end in (run.start, run.end)}
         self.cited |= {number for number, node in enumerate(part.nodes) if node.conditions}
-        if is_counted(part):
+        if is_counted(part) and not _counts_ends(part):
             self.cited |= {part.anchor, part.counted}
 
     def sentence(self) -> str:
         backbone, *others = self.runs
-        shape = "chains" if _counts_ends(self.part) else "a chain" if backbone.end is None else "a ring"
-        text = f"{shape} of {self._nodes(backbone.nodes)}"
-        if not self.one_edge_type:
-            text += f" {self._joined_by(backbone.edges)}"
         extras = [self._extra(list(group)) for _, group in groupby(others, self._likeness)]
-        if extras:
-            last = extras.pop()
-            comma = "" if self.one_edge_type else ","
-            text += f"{comma} with {', '.join([*extras, f'and {last}']) if extras else last}"
-        if self.one_edge_type and self.part.edges[0].type:
-            text += f"{', all' if others else ''} {self._joined_by([0])}"
-        if _counts_ends(self.part):
-            count = english.number(self.part.at_least)
-            text += f" that lead from one {self.schema.wording.node} to at least {count} others"
+        added = english.listing(extras, comma=True) if extras else ""
+        text = self._counted(backbone, added) if _counts_ends(self.part) else self._single(backbone, added)
         notes = list(self._notes())
         return f"{text}, where {english.listing(notes)}" if notes else text
+
+    def _single(self, backbone: Run, added: str) -> str:
+        text = f"a {'chain' if backbone.end is None else 'ring'} of {self._nodes(backbone.nodes)}"
+        if not self.one_edge_type:
+            return f"{text} {self._joined_by(backbone.edges)}" + (added and f", with {added}")
+        return text + (added and f" with {added}") + self._all_joined(added)
+
+    def _counted(self, backbone: Run, added: str) -> str:
+        count, each = english.number(self.part.at_least), added and f", each with {added}"
+        lead = f"that lead from one {self.schema.wording.node} to at least {count} others"
+        text = f"chains of {self._nodes(backbone.nodes)}"
+        if not self.one_edge_type:
+            return f"{text} {self._joined_by(backbone.edges)} {lead}{each}"
+        if added:
+            return f"{text} {lead}{each}{self._all_joined(added)}"
+        return f"{text}{self._all_joined(added)} {lead}"
+
+    def _all_joined(self, added: str) -> str:
+        if self.one_edge_type and self.part.edges[0].type:
+            return f"{', all' if added else ''} {self._joined_by([0])}"
+        return ""
 
     def _likeness(self, run: Run) -> object:
         """Equal for like leaves of one node."""
@@ -203,7 +220,12 @@ class _Teller:
     def _cite(self, node: int) -> str:
         if self._is_alone(node):
             return f"the {nouns.node_noun(self.part.nodes[node].type, self.schema)}"
-        return f"the {english.ordinal(self.numbers[node])} {self.schema.wording.node}"
+        backbone, place = self.runs[0], english.ordinal(self.numbers[node])
+        if backbone.end is None and len(backbone.nodes) == 3 and node == backbone.nodes[1]:
+            place = "middle"
+        elif backbone.end is None and node == backbone.nodes[-1]:
+            place = "last"
+        return f"the {place} {self.schema.wording.node}"
 
     def _is_alone(self, node: int) -> bool:
         return sum(other.type == self.part.nodes[node].type for other in self.part.nodes) == 1
