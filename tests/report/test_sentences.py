@@ -134,6 +134,9 @@ chains of three nodes (types 0, 1, 2) that lead from one node to at least 3 othe
 chains of three nodes (types 0, 1, 1) that lead from one node to at least 3 others, each with a type-2 node
 on the last node
 
+0 -- 1*2 -- 2 -- 3
+a type-0 node linked to at least 2 type-1 nodes each linked to a type-2 node linked to a type-3 node
+
 0 -- 1*20
 a type-0 node linked to at least 20 type-1 nodes
 
@@ -161,9 +164,9 @@ C -aromatic- C -aromatic- C -aromatic- C*4
 chains of four C atoms joined by aromatic bonds that lead from one atom to at least 4 others
 
 N -single- c:C -aromatic- C*2 -single- O; @c -aromatic- C
-chains of three atoms (N\u2013C\u2013C) joined in turn by single and aromatic bonds that lead from one atom to at
-least 2 others, each with an aromatic bond from the middle atom to another C atom, and a single bond from
-the last atom to an O atom
+chains of three atoms (N\u2013C\u2013C) joined in turn by single and aromatic bonds that lead from one atom
+to at least 2 others, each with an aromatic bond from the middle atom to another C atom, and a single bond
+from the last atom to an O atom
 
 {RING}; @a -single- n:N -double- O; @n -double- O
 a ring of six C atoms joined by aromatic bonds, with a single bond from the first atom to an N atom, and

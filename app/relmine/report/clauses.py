@@ -162,7 +162,7 @@ class _Teller:
             gap = near.gap(template)
         else:
             gap = default_link(step.edge.type, near, far_end, step.outgoing, self.schema)
-        if near.many and far_end.many and not (far.counted or far.spread):
+        if near.many and (far_end.many or step.outgoing is None) and not (far.counted or far.spread):
             gap = _each(gap)
         role = wording.source if step.outgoing is False else wording.target
 
