@@ -3,7 +3,7 @@
 import random
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -29,8 +29,15 @@ def test_no_job_is_lost_to_twenty_kills_at_random_moments(start):
         if kill % 2:
             eventually(lambda running=service: running.events("job succeeded"))
         time.sleep(generator.uniform(0, 0.3))
-        orphans += service.process.children(recursive=True)
+        children = service.process.children(recursive=True)
         service.kill()
+        if kill % 2:
+            orphans += children
+        else:
+            # As when a container is killed.
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
         service = start()
     jobs = [service.ended(job) for job in accepted]
     for job in jobs:
