@@ -1,8 +1,8 @@
 """Building aggregates beside Featuretools, on the same tables, with a check that the values are the same.
 
-The tables are those of the `oscars` bags: the films, and one table for each path of one or two steps.
-Featuretools is given them already joined and loaded, and only its calculation is timed. relmine starts from the
-bags, so its time includes following the paths.
+The tables are those of the `oscars` bags: the films, and one table for each path.
+Featuretools is given them already joined and loaded, and only its calculation is timed. relmine starts from
+the bags, so its time includes following the paths.
 """
 
 import warnings

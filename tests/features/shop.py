@@ -72,3 +72,15 @@ def odd_records(seed, directed, rooted, count=25):
 
 def odd_bags(seed, directed, rooted, count=25):
     return parse_bags(odd_records(seed, directed, rooted, count))
+
+
+def rings(count, seed=0):
+    """A ring of C with two N on it, which are 4 steps apart in a positive bag and 6 in a negative one."""
+    rng = random.Random(seed)
+    records = []
+    for number in range(count):
+        size, marked = rng.randint(13, 18), (0, 4 if number % 2 else 6)
+        nodes = [{"id": node, "label": "N" if node in marked else "C"} for node in range(size)]
+        edges = [{"source": node, "target": (node + 1) % size} for node in range(size)]
+        records.append({"id": number, "label": number % 2, "graphs": [{"nodes": nodes, "edges": edges}]})
+    return records

@@ -60,6 +60,7 @@ class ModelInfo(Model):
     created_at: datetime
     version: str = Field(description="The release of relmine that trained it.")
     task: str | None = Field(None, description="The task that it was trained on, if any.")
+    task_digest: str | None = Field(None, description="Of that task's files, to notice a change.")
     params: dict[str, Scalar] = {}
     positive: str | None = Field(None, description="The label that was named as the positive one, if any.")
     exclude: list[str] = Field([], description="Left out of its training bags, and of those that it scores.")

@@ -20,4 +20,10 @@ def _read(stored: Any) -> NDArray[Any]:
     return np.frombuffer(b64decode(stored["data"]), stored["dtype"]).reshape(stored["shape"])
 
 
+def require(holds: object) -> None:
+    """For the arrays of an object that may have been read from a damaged file."""
+    if not holds:
+        raise ValueError("the arrays do not fit together")
+
+
 Array = Annotated[NDArray[Any], PlainValidator(_read), PlainSerializer(_write)]

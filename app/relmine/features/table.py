@@ -13,6 +13,7 @@ from relmine.features.aggregates import Aggregate, Aggregator, selected
 from relmine.features.distributions import MEASURES, TARGETS, Blocks, Categorical, Normal
 from relmine.features.names import aggregate_name, distance_names
 from relmine.features.paths import Walker
+from relmine.features.stored import require
 from relmine.features.survey import propose, survey
 
 MOST_AGGREGATES = 1000
@@ -32,6 +33,14 @@ class FeatureTable:
     blocks: Blocks
     categoricals: list[Categorical]
     normals: list[Normal]
+
+    def __post_init__(self) -> None:
+        views = self.blocks.count + 1
+        for one in self.categoricals:
+            require(one.totals.shape == one.squares.shape == (2, *one.distinct.shape) == (2, views))
+            require(one.running.shape == (2, one.keys.size + 1))
+        for other in self.normals:
+            require(other.means.shape == other.deviations.shape == (2, views))
 
     @classmethod
     def fit(cls, bags: BagSet, most_aggregates: int = MOST_AGGREGATES) -> Self:
@@ -72,7 +81,7 @@ class FeatureTable:
         """The columns that are worth a learner's time.
 
         A summary of one attribute beyond a cut in another adds more noise than news to the counts beyond that
-        cut. The distance to one class alone mostly says how large the bag's view was, and so when it was made.
+        cut. The distance to one class alone mostly says how large the bag's view was, and so its date.
         """
         aggregates = [
             number

@@ -75,3 +75,6 @@ def _try_out(model: TrainedModel) -> None:
         raise ValueError("not finite")
     if len(model.names) != inputs.table.shape[1]:
         raise ValueError("wrong width")
+    for member in model.members:
+        if member.scorer.kind == "forest":
+            inputs.table.take(member.scorer.columns)  # also on branches that an empty bag does not take

@@ -62,7 +62,8 @@ def fit_model(
 
     progress.report("building features")
     features = FeatureTable.fit(bags)
-    sample, class_weights = _sample(bags, machine.MOST_BAGS if learner == "kernel" else MOST_BAGS, seed)
+    sample = bags.take(_sample(bags, MOST_BAGS, seed))
+    class_weights = np.bincount(bags.labels) / np.bincount(sample.labels)
     weights = class_weights[sample.labels]
     columns, table = _training_table(features, sample, progress)
     aggregates = int((columns < len(features.aggregates)).sum())
@@ -131,15 +132,14 @@ def fit_model(
     )
 
 
-def _sample(bags: BagSet, most: int, seed: int) -> tuple[BagSet, Floats]:
-    """At most `most` bags, with all of a rare class, and how many bags one of each class stands for.
+def _sample(bags: BagSet, most: int, seed: int) -> Ints:
+    """The positions of at most `most` bags, with all of a rare class.
 
     Their order comes from their ids, so that the order of the input changes no model.
     """
     order, totals = shuffled(bags.ids, seed, "model"), np.bincount(bags.labels)
     kept = np.minimum(totals, np.maximum(most // 2, most - totals[::-1]))
-    chosen = np.concatenate([order[bags.labels[order] == label][: kept[label]] for label in (0, 1)])
-    return bags.take(chosen), totals / kept
+    return np.concatenate([order[bags.labels[order] == label][: kept[label]] for label in (0, 1)])
 
 
 def _training_table(features: FeatureTable, bags: BagSet, progress: Progress) -> tuple[Ints, Floats]:
@@ -166,8 +166,9 @@ def _trainers(
         "boosted": BoostedTrainer(len(bags), seed, threads, progress),
     }
     # Paths from a root describe a bag better than its likeness to others does, and at less cost.
-    if learner == "kernel" or (learner == "auto" and bags.roots is None and len(bags) <= machine.MOST_BAGS):
-        if (kernel := machine.KernelTrainer(bags, progress)).usable:
+    if learner == "kernel" or (learner == "auto" and bags.roots is None):
+        kernel = machine.KernelTrainer(bags, _sample(bags, machine.MOST_BAGS, seed), progress)
+        if kernel.usable:
             trainers["kernel"] = kernel
         elif learner == "kernel":
             raise InputError("These bags are too large for the `kernel` learner to compare. Choose another.")

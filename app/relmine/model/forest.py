@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from relmine.bags.bagset import Floats, Ints
-from relmine.features.stored import Array
+from relmine.features.stored import Array, require
 
 MOST_DEPTH = 10
 _BATCH_BAGS = 512
@@ -25,6 +25,12 @@ class Forest:
     values: Array  # of an inner node: the score if the tree ended there
     sizes: Array  # training bags
     kind: Literal["forest"] = "forest"
+
+    def __post_init__(self) -> None:
+        size = len(self.values)
+        require(all(one.shape == (size,) for one in (self.columns, self.thresholds, self.missing_first)))
+        require(self.children.shape == (size, 2) and 0 <= self.children.min() <= self.children.max() < size)
+        require(np.isfinite(self.values).all())
 
     def scores(self, table: Floats) -> Floats:
         scores = np.full(len(table), self.values[self.roots].sum())

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from relmine.bags.bagset import BagSet, Column, Floats, Ints, owners_of, take_ranges
-from relmine.features.stored import Array
+from relmine.features.stored import Array, require
 from relmine.features.survey import FEW_VALUES
 
 DEPTHS = (1, 2, 3, 5)
@@ -35,6 +35,10 @@ class Shapes:
     offsets: Array
     marks: Array  # for each bag, a hash of each neighbourhood and of which repeat of it this is
     kind: Literal["shapes"] = "shapes"
+
+    def __post_init__(self) -> None:
+        require(self.depth <= DEPTHS[-1])
+        _require_offsets(self.offsets, len(self.marks))
 
     @classmethod
     def candidates(cls, bags: BagSet) -> Iterator[Self]:
@@ -87,6 +91,9 @@ class Instances:
     lengths: Array  # of each bag's sum
     kind: Literal["instances"] = "instances"
 
+    def __post_init__(self) -> None:
+        _require_offsets(self.offsets, len(self.points))
+
     @classmethod
     def candidates(cls, bags: BagSet) -> Iterator[Self]:
         names = sorted(
@@ -125,6 +132,17 @@ class Instances:
             )
         likeness: Floats = sums / np.outer(_lengths(points, bags.bag_graphs, self.sharpness), self.lengths)
         return likeness.astype(np.float32)
+
+
+Likeness = Shapes | Instances
+
+
+def candidates(bags: BagSet) -> list[Likeness]:
+    return [*Shapes.candidates(bags), *Instances.candidates(bags)]
+
+
+def _require_offsets(offsets: Ints, items: int) -> None:
+    require(offsets[0] == 0 and offsets[-1] == items and (np.diff(offsets) >= 0).all())
 
 
 def _marks(bags: BagSet, depth: int, attributes: Sequence[str]) -> tuple[Ints, Ints]:

@@ -34,7 +34,9 @@ class Miner:
         outcome = self._searcher.run(labels, _POOL, _LEAST_CHI2, self._progress.silent())
         self._progress.check()
         self.summaries.append(outcome.summary)
-        covered = np.array([one.covered[positions] for one in outcome.found]).reshape(-1, len(positions))
+        covered = np.array([one.covered[positions] for one in outcome.found], bool).reshape(
+            -1, len(positions)
+        )
         return [outcome.found[number] for number in _varied(covered)]
 
 

@@ -18,6 +18,7 @@ Node = dict[str, Any]  # as LightGBM dumps it
 ROUNDS = (20, 40, 80, 140, 220, 320, 450)
 # Boosting is offered the columns of most emphasis, and goes to the last rounds only with this many bags.
 MOST_COLUMNS = 400
+_LEAST_COLUMNS_IN_A_TREE = 20
 _MANY_BAGS, _ROUNDS_FOR_FEW = 1000, 4
 # The chi-squared that a split of the single tree must reach. 15 is about p = 0.0001.
 LEAST_CHI2 = (60.0, 30.0, 15.0, 8.0)
@@ -79,7 +80,7 @@ class BoostedTrainer(_Grower):
             max_depth=MOST_DEPTH,
             min_data_in_leaf=int(np.clip(rarer // 10, 1, 10)),
             lambda_l2=10.0,
-            feature_fraction=0.2,
+            feature_fraction=float(np.clip(_LEAST_COLUMNS_IN_A_TREE / len(columns), 0.2, 1)),
             extra_trees=True,
             max_bin=63,
         )

@@ -16,7 +16,7 @@ from relmine.model.reasons import brief_predictions, predictions
 from relmine.model.trained import TrainedModel
 from relmine.pipeline.context import Context
 from relmine.pipeline.models import find_model, stored_model
-from relmine.pipeline.source import load_bags
+from relmine.pipeline.source import load_bags, load_source
 from relmine.report.exports import csv_text
 
 
@@ -57,6 +57,7 @@ def bags_to_score(
 ) -> tuple[BagSet, list[Notice]]:
     """The bags that a request names, prepared as the model's training bags were."""
     info = model.info
+    notices: list[Notice] = []
     values = {name: getattr(request, name) for name in Source.model_fields}
     if isinstance(request.bags, list):
         context = replace(context, bags=parse_bags(request.bags, request.positive or info.positive))
@@ -73,13 +74,17 @@ def bags_to_score(
             info.params | request.params if info.task in (source.task, request.task) else request.params
         )
         examples = request.examples or ("all" if request.params or request.ids else "unlabelled")
-        bags = load_bags(source, context, ids=request.ids, examples=examples)
+        loaded = load_source(source, context, ids=request.ids, examples=examples)
+        bags = loaded.bags
+        if loaded.extraction and info.task_digest not in (None, loaded.extraction.task.digest):
+            message = f"The task {source.task} differs from the one that the model was trained on."
+            notices.append(Notice(code="task_changed", message=message))
     else:
         bags = chosen_bags(_aligned(load_bags(source, context), info.classes), request)
     bags = exclude(bags, info.exclude, strict=False)
     if not len(bags):
         return bags, [Notice(code="nothing_to_score", message="No bag was chosen. See `examples`.")]
-    return bags, model.vocabulary.check(bags)
+    return bags, notices + model.vocabulary.check(bags)
 
 
 def _aligned(bags: BagSet, classes: tuple[str, str]) -> BagSet:

@@ -24,6 +24,7 @@ def run(request: TrainRequest, context: Context) -> TrainResult:
         update={
             "name": request.name,
             "task": _task_from_anywhere(request.task, context),
+            "task_digest": loaded.extraction and loaded.extraction.task.digest,
             "params": request.params,
             "positive": request.positive,
             "exclude": request.exclude,
