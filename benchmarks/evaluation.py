@@ -33,7 +33,6 @@ GROWING = {
     "TOP and OR": {"methods": ["top", "or"]},
     "dd": {"methods": ["dd"]},
     "kNN among 100 bags": {"methods": ["knn"], "knn_bags": 100},
-    "model": {"methods": ["model"]},
 }
 
 
