@@ -4,7 +4,7 @@ Templates prune, but no bag depends on that: what is too late is dropped here, w
 """
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -17,14 +17,7 @@ from relmine.tasks.examples import Examples
 from relmine.tasks.fetch import Batch, Nodes
 from relmine.tasks.task import TOML, Task
 
-
-@dataclass
-class Dropped:
-    """How often the template yielded what no bag may hold, by type."""
-
-    late: Counter[str] = field(default_factory=Counter)
-    undated: Counter[str] = field(default_factory=Counter)
-    detached: Counter[str] = field(default_factory=Counter)
+DROP_CAUSES = ("late", "undated", "detached")
 
 
 @dataclass(frozen=True)
@@ -41,12 +34,13 @@ class Piece:
     edge_type_names: list[str]
     edge_types: Ints
     edge_columns: dict[str, Column]
+    # How often the template yielded what no bag may hold: by cause, then by type.
+    dropped: dict[str, Counter[str]]
 
 
 class Assembler:
     def __init__(self, task: Task, examples: Examples, nodes: Nodes) -> None:
         self.task, self.examples, self.nodes = task, examples, nodes
-        self.dropped = Dropped()
         by_key = np.array(sorted(range(len(nodes.keys)), key=nodes.keys.__getitem__), np.int64)
         self._node_of_rank = by_key[np.argsort(nodes.elements.types[by_key], kind="stable")]
         self._rank = np.empty(len(by_key), np.int64)
@@ -59,8 +53,9 @@ class Assembler:
         self.entity_keys, self.entity_types = keys[first], types[first]
         self._entity_names = np.array(nodes.names, object)[self._node_of_rank[first]]
 
-    def piece(self, batch: Batch) -> Piece:
+    def piece(self, batch: Batch, with_attributes: bool) -> Piece:
         count = len(batch.examples)
+        dropped: dict[str, Counter[str]] = {cause: Counter() for cause in DROP_CAUSES}
         ranks = self._rank[self.nodes.places[np.searchsorted(self.nodes.ids, batch.nodes)]]
         # An occurrence is a node in a bag. Its number sorts by bag, then root first, then rank.
         span = len(self._rank) + 1
@@ -81,40 +76,36 @@ class Assembler:
         edges = np.delete(edges, np.flatnonzero(repeated) + 1)
         known_from = self.nodes.elements.known_from(nodes)
         known_from[roots] = ALWAYS
-        timely = self._timely(self.nodes.elements, nodes, known_from, as_of[node_bags])
+        timely = _timely(self.nodes.elements, nodes, known_from, as_of[node_bags], dropped)
         edges = edges[
-            self._timely(batch.edges, edges, batch.edges.known_from(edges), as_of[batch.bags[edges]])
+            _timely(batch.edges, edges, batch.edges.known_from(edges), as_of[batch.bags[edges]], dropped)
         ]
         edges = edges[timely[sources[edges]] & timely[targets[edges]]]
 
         links = coo_array((np.ones(len(edges), bool), (sources[edges], targets[edges])), (len(nodes),) * 2)
         component = connected_components(links, directed=False)[1]
         kept = component == component[roots][node_bags]
-        _count(self.dropped.detached, self.nodes.elements, nodes[timely & ~kept])
+        _count(dropped["detached"], self.nodes.elements, nodes[timely & ~kept])
         edges = edges[kept[sources[edges]]]
         renumbered = (np.cumsum(kept) - 1).astype(np.int32)
+        columns = self._columns if with_attributes else lambda *_: {}
         return Piece(
             examples=batch.examples,
             node_counts=np.bincount(node_bags[kept], minlength=count),
             entities=self._entity_of_rank[node_ranks[kept]],
-            node_columns=self._columns(self.nodes.elements, nodes[kept], as_of[node_bags[kept]]),
+            node_columns=columns(self.nodes.elements, nodes[kept], as_of[node_bags[kept]]),
             edge_counts=np.bincount(batch.bags[edges], minlength=count),
             sources=renumbered[sources[edges]],
             targets=renumbered[targets[edges]],
             edge_type_names=batch.edges.type_names,
             edge_types=batch.edges.types[edges],
-            edge_columns=self._columns(batch.edges, edges, as_of[batch.bags[edges]]),
+            edge_columns=columns(batch.edges, edges, as_of[batch.bags[edges]]),
+            dropped=dropped,
         )
-
-    def _timely(self, elements: Elements, chosen: Ints, known_from: Ints, as_of: Ints) -> Mask:
-        timely = known_from <= as_of
-        _count(self.dropped.undated, elements, chosen[known_from == UNDATED])
-        _count(self.dropped.late, elements, chosen[~timely & (known_from != UNDATED)])
-        return timely
 
     def _columns(self, elements: Elements, chosen: Ints, as_of: Ints) -> dict[str, Column]:
         """The attributes of these elements, each at the time of its bag."""
-        columns = {name: _gather(column, chosen) for name, column in elements.columns.items()}
+        columns = elements.columns_of(chosen)
         for name, dates in elements.dates.items():
             known_from = dates.known_from[chosen]
             owners = np.flatnonzero((known_from != ALWAYS) & (known_from <= as_of)).astype(np.int32)
@@ -122,8 +113,8 @@ class Assembler:
             columns[name] = Column(owners, ages(known_from[owners], grains, as_of[owners], unit))
         return columns
 
-    def join(self, pieces: list[Piece]) -> BagSet:
-        """One bag set, which names only the types and entities that it holds."""
+    def join(self, pieces: list[Piece]) -> tuple[BagSet, Ints]:
+        """One bag set, which names only the types and entities that it holds, and their numbers here."""
         chosen = np.concatenate([piece.examples for piece in pieces])
         graph_nodes = offsets_of(np.concatenate([piece.node_counts for piece in pieces]))
         node_firsts = np.cumsum([0, *(len(piece.entities) for piece in pieces[:-1])]).tolist()
@@ -142,7 +133,7 @@ class Assembler:
             times[chosen].astype("datetime64[ms]").astype("datetime64[us]")
             for times in (self.examples.as_of, self.examples.known_at)
         )
-        return BagSet(
+        bags = BagSet(
             ids=[self.examples.ids[position] for position in chosen.tolist()],
             labels=self.examples.labels[chosen],
             bag_graphs=np.arange(len(chosen) + 1),
@@ -165,6 +156,7 @@ class Assembler:
             entity_names=self._entity_names[used].tolist(),
             schema=self.task.spec.bag_schema(),
         )
+        return bags, np.flatnonzero(used)
 
     def _joined(self, pieces: list[dict[str, Column]], firsts: list[int]) -> dict[str, Column]:
         by_name = defaultdict(list)
@@ -179,14 +171,13 @@ def _shifted(pieces: list[Ints], firsts: list[int]) -> Ints:
     return np.concatenate([piece + first for piece, first in zip(pieces, firsts, strict=True)])
 
 
-def _gather(column: Column, chosen: Ints) -> Column:
-    """The column for a list of its owners, in which they may repeat."""
-    chosen = chosen.astype(np.int32)
-    starts = np.searchsorted(column.owners, chosen)
-    sizes = np.searchsorted(column.owners, chosen, "right") - starts
-    owners = np.repeat(np.arange(len(chosen), dtype=np.int32), sizes)
-    places = np.arange(len(owners)) + (starts - offsets_of(sizes)[:-1])[owners]
-    return Column(owners, column.values[places], column.categories)
+def _timely(
+    elements: Elements, chosen: Ints, known_from: Ints, as_of: Ints, dropped: dict[str, Counter[str]]
+) -> Mask:
+    timely = known_from <= as_of
+    _count(dropped["undated"], elements, chosen[known_from == UNDATED])
+    _count(dropped["late"], elements, chosen[~timely & (known_from != UNDATED)])
+    return timely
 
 
 def _count(counter: Counter[str], elements: Elements, chosen: Ints) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 from pydantic import BaseModel
@@ -9,9 +10,9 @@ from pydantic import BaseModel
 from relmine.bags.bagset import BagSet, Ints
 from relmine.contract.base import Notice
 from relmine.tasks import records
-from relmine.tasks.assemble import Assembler
+from relmine.tasks.assemble import DROP_CAUSES, Assembler, Piece
 from relmine.tasks.examples import NEVER, Examples
-from relmine.tasks.fetch import fetch_batches, fetch_nodes
+from relmine.tasks.fetch import Batch, fetch_batches, fetch_nodes
 from relmine.tasks.reader import Reader
 from relmine.tasks.records import History
 
@@ -26,7 +27,7 @@ class Observed(BaseModel):
     lists: set[str]
     booleans: set[str]
     grains: set[tuple[str, str, int]]
-    # See `Dropped`. They count the bags that were wanted, and not those that were only history.
+    # See `Piece.dropped`. They count the bags that were wanted, and not those that were only history.
     late: Counter[str]
     undated: Counter[str]
     detached: Counter[str]
@@ -64,38 +65,43 @@ def cut_bags(
     own_batches, earlier_batches = fetch_batches(reader, examples, [wanted, earlier])
     assembler = Assembler(reader.task, examples, fetch_nodes(reader, own_batches + earlier_batches))
     reader.progress.report("assembling bags")
-    elements = [assembler.nodes.elements, *(batch.edges for batch in own_batches)]
+    edges = [batch.edges for batch in own_batches]
     forms = {
-        name: set().union(*(getattr(group, name) for group in elements))
+        name: set().union(*(getattr(group, name) for group in [assembler.nodes.elements, *edges]))
         for name in ("lists", "booleans", "grains")
     }
-    del elements
-    # Each batch is let go as soon as it is used, which halves the peak of memory.
-    pieces = [assembler.piece(own_batches.pop(0)) for _ in range(len(own_batches))]
+    del edges
+
+    def assemble(batches: list[Batch], with_attributes: bool) -> list[Piece]:
+        # Each batch is let go as soon as it is used, which halves the peak of memory.
+        waiting = dict(enumerate(batches))
+        batches.clear()
+        return list(reader.each(lambda at: assembler.piece(waiting.pop(at), with_attributes), list(waiting)))
+
+    pieces = assemble(own_batches, with_attributes=True)
+    dropped = {
+        cause: sum((piece.dropped[cause] for piece in pieces), Counter[str]()) for cause in DROP_CAUSES
+    }
     observed = Observed(
         columns=examples.columns,
         label_sets=sorted(assembler.nodes.label_sets),
         **forms,
-        **{name: counts.copy() for name, counts in vars(assembler.dropped).items()},
-        notices=[
-            *examples.notices,
-            *(
-                Notice(
-                    code="undated_elements",
-                    message=f"{name} is dated in task.toml, but was found {count:,} times with no date. "
-                    "Those were left out of the bags.",
-                )
-                for name, count in assembler.dropped.undated.items()
-            ),
-        ],
+        **dropped,
+        notices=[*examples.notices, *starmap(_undated_notice, dropped["undated"].items())],
     )
-    reader.progress.check()
     if span:
-        earlier_pieces = [assembler.piece(earlier_batches.pop()) for _ in range(len(earlier_batches))]
-        history = records.build_history(assembler, pieces + earlier_pieces, *span)
-        del earlier_pieces
-    bags = assembler.join(pieces)
-    del pieces, assembler
+        history = records.build_history(assembler, pieces + assemble(earlier_batches, False), *span)
+    bags, entities = assembler.join(pieces)
+    pieces.clear()
     if history is not None:
-        bags = records.with_records(bags, history, spec)
+        numbers = entities if span else records.history_numbers(bags, history)
+        bags = records.with_records(bags, history, numbers, spec)
     return Cut(bags, observed), history
+
+
+def _undated_notice(name: str, count: int) -> Notice:
+    return Notice(
+        code="undated_elements",
+        message=f"{name} is dated in task.toml, but was found {count:,} times with no date. "
+        "Those were left out of the bags.",
+    )

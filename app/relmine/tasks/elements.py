@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from relmine.bags.bagset import Column, Ints
+from relmine.bags.bagset import Column, Ints, offsets_of, owners_of, take_ranges
 from relmine.bags.schema import AGE
 from relmine.errors import InputError
 from relmine.tasks import fragments
@@ -39,6 +40,21 @@ class Elements:
     booleans: set[str]
     # The type, the age's name and the grain of the dates that occur.
     grains: set[tuple[str, str, int]]
+
+    @cached_property
+    def _offsets(self) -> dict[str, Ints]:
+        return {
+            name: offsets_of(np.bincount(column.owners, minlength=len(self.types)))
+            for name, column in self.columns.items()
+        }
+
+    def columns_of(self, elements: Ints) -> dict[str, Column]:
+        """The columns of a list of elements, in which they may repeat."""
+        columns = {}
+        for name, column in self.columns.items():
+            places, offsets = take_ranges(self._offsets[name], elements)
+            columns[name] = Column(owners_of(offsets), column.values[places], column.categories)
+        return columns
 
     def known_from(self, elements: Ints) -> Ints:
         return self.dates[AGE].known_from[elements] if AGE in self.dates else np.full(len(elements), ALWAYS)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -74,7 +75,9 @@ class Reader:
         """`read` of each item in order, several at a time. A cancel does not wait for the server."""
         pool = ThreadPoolExecutor(QUERIES_AT_ONCE)
         try:
-            for future in [pool.submit(read, item) for item in items]:
+            futures = deque(pool.submit(read, item) for item in items)
+            while futures:
+                future = futures.popleft()
                 while not wait([future], 0.1).done:
                     self.progress.check()
                 yield future.result()

@@ -1,6 +1,8 @@
 """Track records: how the earlier examples that an entity belonged to were labelled."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,8 +22,9 @@ class History:
 
     start: int
     end: int
-    # Node type -> key -> the entity's number.
-    entities: dict[str, dict[str, int]]
+    # The entities' keys, by number. Those of one node type are a sorted range.
+    keys: list[str]
+    key_ranges: dict[str, tuple[int, int]]
     # The distinct times at which labels became known, ascending.
     times: Ints
     # entity * len(times) + the time's place, for each entity of each example, ascending. An entity's record
@@ -58,12 +61,9 @@ def build_history(assembler: Assembler, pieces: list[Piece], start: int, end: in
     times = np.unique(examples.known_at[counted])
     # The label rides in the lowest bit, so that one sort in place orders both.
     suffix = np.searchsorted(times, examples.known_at) * 2 + (examples.known_labels == 1)
-    entities = {}
-    has_identity = np.zeros(len(assembler.entity_keys), bool)
-    for name in set(assembler.task.spec.identities) & set(type_names):
-        members = np.flatnonzero(assembler.entity_types == type_names.index(name))
-        entities[name] = dict(zip(assembler.entity_keys[members].tolist(), members.tolist(), strict=True))
-        has_identity[members] = True
+    bounds = np.searchsorted(assembler.entity_types, np.arange(len(type_names) + 1)).tolist()
+    key_ranges = dict(zip(type_names, pairwise(bounds), strict=True))
+    has_identity = np.isin(type_names, assembler.task.spec.identities)[assembler.entity_types]
     packed = []
     for piece in pieces:
         owners = np.repeat(piece.examples, piece.node_counts)
@@ -75,11 +75,14 @@ def build_history(assembler: Assembler, pieces: list[Piece], start: int, end: in
     memberships.sort()
     hits_before = offsets_of(memberships & 1)
     memberships >>= 1
-    return History(start, end, entities, times, memberships, hits_before)
+    return History(start, end, assembler.entity_keys.tolist(), key_ranges, times, memberships, hits_before)
 
 
-def with_records(bags: BagSet, history: History, spec: Spec) -> BagSet:
-    """Each node with an identity gains its hits and total, and a rate unless the total is 0."""
+def with_records(bags: BagSet, history: History, numbers: Ints, spec: Spec) -> BagSet:
+    """Each node with an identity gains its hits and total, and a rate unless the total is 0.
+
+    `numbers` are those of the bags' entities in the history.
+    """
     assert bags.as_of is not None and bags.node_entities is not None
     as_of = bags.as_of.astype("datetime64[ms]").astype(np.int64)
     firsts = np.searchsorted(history.times, window_starts(spec, as_of))
@@ -88,7 +91,6 @@ def with_records(bags: BagSet, history: History, spec: Spec) -> BagSet:
     owners = np.flatnonzero(has_identity[bags.node_types]).astype(np.int32)
     if not owners.size:
         return bags
-    numbers = _history_numbers(bags, bags.node_entities, history)
     hits, totals = np.empty(len(owners)), np.empty(len(owners))
     for start in range(0, len(owners), _CHUNK):
         nodes = owners[start : start + _CHUNK]
@@ -111,10 +113,13 @@ def with_records(bags: BagSet, history: History, spec: Spec) -> BagSet:
     )
 
 
-def _history_numbers(bags: BagSet, node_entities: Ints, history: History) -> Ints:
-    """Each entity's number in the history. An unknown one gets -1, whose range is empty."""
+def history_numbers(bags: BagSet, history: History) -> Ints:
+    """For a history made earlier. An entity that it lacks gets -1, whose range is empty."""
     types = np.zeros(len(bags.entity_keys), np.int32)
-    types[node_entities] = bags.node_types
-    known = [history.entities.get(name, {}) for name in bags.node_type_names]
-    pairs = zip(types.tolist(), bags.entity_keys, strict=True)
-    return np.array([known[kind].get(key, -1) for kind, key in pairs], np.int64)
+    types[bags.node_entities] = bags.node_types
+    numbers = np.full(len(types), -1)
+    for entity, key in enumerate(bags.entity_keys):
+        low, high = history.key_ranges.get(bags.node_type_names[types[entity]], (0, 0))
+        if (place := bisect_left(history.keys, key, low, high)) < high and history.keys[place] == key:
+            numbers[entity] = place
+    return numbers
