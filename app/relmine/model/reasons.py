@@ -1,7 +1,7 @@
 """Predictions, each with the structures that its bag matches or nearly matches and what moved its score."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -97,11 +97,11 @@ class _Explainer:
             if member.scorer.kind == "machine"
         ]
         positive = (number for number, one in enumerate(model.structures) if one.favours_positive)
-        best = islice(positive, NEAR_CANDIDATES)
-        self._candidates = [number for number in best if not inputs.covered[number].all()]
-        self._degrees = match_degrees(
-            [model.structures[number].structure for number in self._candidates], bags
-        )
+        best = list(islice(positive, NEAR_CANDIDATES))
+        self._shortlists = [self._shortlist(best, bag) for bag in range(len(bags))]
+        wanted = sorted({number for shortlist in self._shortlists for number in shortlist})
+        degrees = match_degrees([model.structures[number].structure for number in wanted], bags)
+        self._degrees = dict(zip(wanted, degrees, strict=True))
 
     def explained(self, bag: int, chance: float) -> Prediction:
         model, namer = self._model, _Namer(self._model, self._inputs, bag)
@@ -109,17 +109,21 @@ class _Explainer:
         reasons = [self._reason(number, 1, [], namer) for number in matches] + self._near_matches(bag, namer)
         return _prediction(self._bags, bag, chance, reasons, self._factors(bag, namer))
 
-    def _near_matches(self, bag: int, namer: "_Namer") -> list[Reason]:
-        def lacking(number: int) -> list[int]:
-            return [
-                part for part in self._model.catalogue.members[number] if not self._inputs.held[part, bag]
-            ]
+    def _shortlist(self, candidates: list[int], bag: int) -> list[int]:
+        """Degrees are dear, so they are found only for the structures of which the bag lacks least."""
+        parts, lacking = self._model.catalogue.parts, partial(self._lacking, bag)
+        nearest = sorted(candidates, key=lambda one: sum(len(parts[part].nodes) for part in lacking(one)))
+        return _unlike(self._model, nearest, lacking, self._most)
 
-        degrees = dict(zip(self._candidates, self._degrees[:, bag].tolist(), strict=True))
-        near = sorted((one for one in degrees if degrees[one] >= NEAR_DEGREE), key=lambda one: -degrees[one])
+    def _lacking(self, bag: int, number: int) -> list[int]:
+        return [part for part in self._model.catalogue.members[number] if not self._inputs.held[part, bag]]
+
+    def _near_matches(self, bag: int, namer: "_Namer") -> list[Reason]:
+        degrees = {number: float(self._degrees[number][bag]) for number in self._shortlists[bag]}
         return [
-            self._reason(number, degrees[number], lacking(number), namer)
-            for number in _unlike(self._model, near, lacking, self._most)
+            self._reason(number, degree, self._lacking(bag, number), namer)
+            for number, degree in sorted(degrees.items(), key=lambda pair: -pair[1])
+            if degree >= NEAR_DEGREE
         ]
 
     def _reason(self, number: int, degree: float, lacking: list[int], namer: "_Namer") -> Reason:

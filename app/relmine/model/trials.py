@@ -33,7 +33,7 @@ def _periods(bags: BagSet) -> list[tuple[Ints, Ints]]:
         return []
     known = bags.as_of if bags.known_at is None else np.fmax(bags.as_of, bags.known_at)
     starts = np.sort(bags.as_of)[[int(share * len(bags)) for share in _PERIOD_STARTS]]
-    splits = [
+    splits: list[tuple[Ints, Ints]] = [
         (np.flatnonzero(known < start), np.flatnonzero((bags.as_of >= start) & (bags.as_of < stop)))
         for start, stop in pairwise([*starts, bags.as_of.max() + 1])
     ]

@@ -49,7 +49,7 @@ def export_features(
             table = features.compute(Walker(batch), training=True)
             if structures:
                 covered = Matcher(batch).covers([one.structure for one in structures])
-                table = np.concatenate([table.T, covered]).T
+                table = np.concatenate([table.T, covered.astype(float)]).T
             yield batch, table
 
     whole_ids = all(isinstance(name, int) for name in bags.ids)
