@@ -5,6 +5,7 @@
 The sections are confirmed, distinct, movies, commands and scale. Only movies and commands read the folder.
 """
 
+import signal
 import subprocess
 import sys
 import time
@@ -101,6 +102,14 @@ def commands(data: Path) -> Iterator[Target]:
             lambda a=arguments: subprocess.run(command + a, capture_output=True, check=True), 4
         )
         yield Target(name, seconds, "<=", limit, "s")
+    endless = ["mine", "--bags", str(data / "graphs" / "NCI1"), "--max-edges", "12", "--json"]
+    with subprocess.Popen(command + endless, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()  # the first line of progress
+        process.send_signal(signal.SIGINT)
+        (output, _), seconds = timed(process.communicate)
+    result = MineResult.model_validate_json(output)
+    note = f"{result.search.reason}, with {len(result.structures)} structures"
+    yield Target("from Ctrl-C to the best so far, on NCI1", seconds, "<=", 1, "s", note)
 
 
 def scale(_: Path) -> Iterator[Target]:
@@ -110,7 +119,7 @@ def scale(_: Path) -> Iterator[Target]:
     for copies in 10, 100:
         many = _repeated(bags, copies)
         started = time.process_time()
-        with peak_memory(children=False) as peak:
+        with peak_memory() as peak:
             mine_bags(many)
         seconds.append(time.process_time() - started)
     note = "{:.1f} s against {:.1f} s".format(*seconds[::-1])

@@ -35,3 +35,8 @@ def test_a_type_under_another_name_is_pointed_out():
     (notice,) = doubts(bags)
     assert notice.code == "untyped_nodes" and "'element'" in notice.message
     assert values(bags.edge_columns["source"]) == [(0, "x-ray")]
+
+
+def test_numbers_in_quotes_stay_text_and_are_pointed_out():
+    bags = parse_bags([bag(n, n % 2, graph([{"label": "A", "zip": f"0{n}"}])) for n in range(5)])
+    assert codes(bags) == ["numbers_as_text"] and bags.node_columns["zip"].categories[0] == "00"

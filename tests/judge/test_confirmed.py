@@ -102,7 +102,7 @@ def test_shuffled_labels_are_seldom_significant(bags, test, count, runs, most):
 
 def test_the_permutation_test_confirms_a_real_structure(few):
     result = mine_bags(few, max_edges=3, max_parts=1)
-    assert result.confirmation.permutations == 199
+    assert result.confirmation.permutations == 99
     assert result.structures[0].significant and result.structures[0].holdout is None
     assert not result.structures[-1].significant
 
@@ -117,7 +117,7 @@ def test_pruned_shuffles_give_the_p_values_of_full_searches(few):
         maxima.append(search(few.with_labels(labels), request, pool=1).found[0].chi2)
     scores = [max(maxima) + 1, *sorted(maxima)[::-7]]
     p_values, shuffles, in_time = permutation_test(few, scores, request, Settings(), Progress())
-    assert p_values == [sequential_p(np.array(maxima) >= score - 1e-9, 10) for score in scores]
+    assert p_values == [sequential_p(np.array(maxima) >= score - 1e-9, 5) for score in scores]
     assert (p_values[0], shuffles, in_time) == (1 / 60, 59, True)
 
 

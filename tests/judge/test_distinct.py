@@ -30,6 +30,15 @@ def test_three_planted_structures_are_in_the_top_five_in_their_simplest_form(gen
     assert scores == sorted(scores, reverse=True)
 
 
+def test_a_sample_proposes_the_weaker_ideas_and_all_the_bags_score_them(monkeypatch):
+    monkeypatch.setattr("relmine.judge.distinct._SAMPLE", (350, 350))
+    bags, planted = customers(1500, seed=0)
+    result = mine_bags(bags, top=4, max_parts=2, holdout=0)
+    assert found_in_simplest_form(result, bags, planted) == [True, True, True]
+    assert result.structures[2].chi2 < result.exact_above
+    assert {sum(dict(finding.table).values()) for finding in result.structures} == {1500}
+
+
 def test_the_list_is_filled_although_the_pool_is_one_idea():
     bags, _ = customers(600, seed=2)
     result = mine_bags(bags, top=3, max_parts=2, holdout=0)

@@ -243,7 +243,7 @@ def _moment(bag: Json, key: str) -> datetime:
     """A time in UTC, without its zone."""
     if isinstance(value := bag[key], str | date | np.datetime64):
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(str(value).strip())
+            moment = datetime.fromisoformat(str(value).strip().replace("/", "-"))
             return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     raise InputError(f"`{key}` is {value!r}; write it as in 2024-01-31 or 2024-01-31T09:30:00Z")
 

@@ -4,14 +4,16 @@ import unicodedata
 from collections.abc import Iterable
 
 from relmine.bags.bagset import BagSet
+from relmine.bags.cells import is_number
 from relmine.contract.base import Notice
 
 # An attribute with more values than this holds names or free text.
 _MOST_CATEGORIES = 1000
+_FEW_CATEGORIES = 3
 
 
 def doubts(bags: BagSet) -> list[Notice]:
-    return _assumed_class(bags) + _untyped(bags) + _two_spellings(bags)
+    return _assumed_class(bags) + _untyped(bags) + _quoted_numbers(bags) + _two_spellings(bags)
 
 
 def _assumed_class(bags: BagSet) -> list[Notice]:
@@ -30,6 +32,20 @@ def _untyped(bags: BagSet) -> list[Notice]:
         "as an attribute, it counts against `max_conditions`."
     )
     return [Notice(code="untyped_nodes", message=message)]
+
+
+def _quoted_numbers(bags: BagSet) -> list[Notice]:
+    """They stay text, since a code such as 01234 has no size. A few values are as well off that way."""
+    names = [
+        name
+        for name, column in (*bags.node_columns.items(), *bags.edge_columns.items())
+        if len(column.categories or ()) > _FEW_CATEGORIES and all(map(is_number, column.categories or ()))
+    ]
+    message = (
+        f"The numbers in {', '.join(map(repr, names[:5]))} are written as text, so only `=` is tried on "
+        "them. Write them as numbers to have thresholds tried."
+    )
+    return [Notice(code="numbers_as_text", message=message)] if names else []
 
 
 def _two_spellings(bags: BagSet) -> list[Notice]:

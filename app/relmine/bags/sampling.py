@@ -6,7 +6,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from relmine.bags.bagset import UNLABELLED, Ints, Mask
+from relmine.bags.bagset import Ints, Mask
 from relmine.errors import InputError
 
 
@@ -30,11 +30,9 @@ def balanced(labels: Ints, ids: Sequence[str | int], n: int, seed: int) -> Ints:
 
 
 def thinned(labels: Ints, ids: Sequence[str | int], most: int) -> Ints:
-    """The labels, with no more than `most` bags of a class left labelled."""
-    order, kept = shuffled(ids, 0, "thinning"), labels.copy()
-    for label in 0, 1:
-        kept[order[labels[order] == label][most:]] = UNLABELLED
-    return kept
+    """The positions, ascending, of at most `most` bags of each class."""
+    order = shuffled(ids, 0, "thinning")
+    return np.sort(np.concatenate([order[labels[order] == label][:most] for label in (0, 1)]))
 
 
 def stratified_folds(labels: Ints, ids: Sequence[str | int], folds: int, seed: int) -> Ints:

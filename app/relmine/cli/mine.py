@@ -34,7 +34,7 @@ _SENTENCE_COLUMNS = 50
 CONFIRMATION = {
     "holdout": option(float, "--holdout", "FRACTION", "The share kept from the search (0.25); 0 for none."),
     "test": option(str, "--test", "holdout|permutation|none", "How findings are confirmed."),
-    "permutations": option(int, "--permutations", "N", "The most shuffles in a permutation test (199)."),
+    "permutations": option(int, "--permutations", "N", "The most shuffles in a permutation test (99)."),
 }
 
 

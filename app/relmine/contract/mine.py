@@ -36,7 +36,7 @@ class MineRequest(Source, SearchOptions):
         description="How findings are confirmed: on held-out bags by default, and by Westfall and Young's "
         "permutation test when a class has under 60 bags.",
     )
-    permutations: int = Field(199, ge=19, le=9999, description="The most shuffles in a permutation test.")
+    permutations: int = Field(99, ge=19, le=9999, description="The most shuffles in a permutation test.")
     structures: list[GivenStructure] | None = Field(
         None, min_length=1, max_length=1000, description="Score these structures, and search for none."
     )

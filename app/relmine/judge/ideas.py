@@ -21,7 +21,7 @@ _KEPT_EVIDENCE = 0.8
 # In many bags even a trifle is more than luck, so an addition must also bring this share of the evidence.
 _WORTH_SAYING = 0.03
 # The first idea gives up at most this share of the best score, or these points if they are more.
-_FIRST_GIVES_UP = 0.1, 100.0
+_FIRST_GIVES_UP = 0.12, 100.0
 _HANDFUL = 10
 
 

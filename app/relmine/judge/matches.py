@@ -1,6 +1,8 @@
 """The bags that a structure covers, and the objects in them that match it."""
 
+import heapq
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -37,8 +39,8 @@ def match_page(bags: BagSet, finding: Finding, cursor: str | None = None, limit:
 
 def examples(bags: BagSet, covered: Mask, positive: bool, count: int = 5) -> list[Example]:
     """The first few covered bags of the favoured class."""
-    favoured = covered & (bags.labels == positive)
-    return [_example(bags, bag) for bag in _in_order(bags, favoured, positive)[:count]]
+    favoured = np.flatnonzero(covered & (bags.labels == positive)).tolist()
+    return [_example(bags, bag) for bag in heapq.nsmallest(count, favoured, partial(_by_id, bags))]
 
 
 def covered_only(bags: BagSet, covered: Mask) -> BagSet:
@@ -56,8 +58,12 @@ def covered_only(bags: BagSet, covered: Mask) -> BagSet:
 
 
 def _in_order(bags: BagSet, chosen: Mask, positive: bool) -> list[int]:
-    ids, later = bags.ids, (bags.labels != positive).tolist()
-    return sorted(np.flatnonzero(chosen).tolist(), key=lambda b: (later[b], isinstance(ids[b], str), ids[b]))
+    later = (bags.labels != positive).tolist()
+    return sorted(np.flatnonzero(chosen).tolist(), key=lambda bag: (later[bag], _by_id(bags, bag)))
+
+
+def _by_id(bags: BagSet, bag: int) -> tuple[bool, str | int]:
+    return isinstance(bags.ids[bag], str), bags.ids[bag]
 
 
 def _example(bags: BagSet, bag: int) -> Example:

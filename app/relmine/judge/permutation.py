@@ -20,9 +20,20 @@ from relmine.progress import Progress
 from relmine.search.engine import Searcher
 from relmine.settings import Settings
 
-_FIRST_ROUND = 12
+_FIRST_ROUND = 8
 # A shuffle that ties with a score counts against it, however the two were rounded.
 _TIE = 1 - 1e-9
+
+
+class _Round(Progress):
+    """Reports one round of shuffles as its share of them all."""
+
+    def __init__(self, outer: Progress, before: int, most: int) -> None:
+        self.cancelled = outer.cancelled
+        self._outer, self._before, self._most = outer, before, most
+
+    def report(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        self._outer.report("searching shuffled labels", self._before + done, self._most)
 
 
 def permutation_test(
@@ -32,7 +43,7 @@ def permutation_test(
     searcher = Searcher(bags, request.model_copy(update={"threads": 1}))
     order = shuffled(bags.ids, request.seed, "permutation")
     deadline = time.time() + request.time_limit
-    enough = max(10, int(ALPHA * request.permutations) + 1)
+    enough = max(5, int(ALPHA * request.permutations) + 1)
     bars = np.asarray(scores) * _TIE
     maxima: list[float] = []
     in_time = True
@@ -44,8 +55,8 @@ def permutation_test(
             _best_on_shuffle, searcher, bags.labels, order, request.seed, min(in_doubt), deadline
         )
         numbers = range(len(maxima), min(max(_FIRST_ROUND, 3 * len(maxima)), request.permutations))
-        stage = f"shuffles {numbers[0] + 1} to {numbers[-1] + 1} of {request.permutations}"
-        for best in parallel_map(search, numbers, settings, progress, stage=stage, threads=request.threads):
+        overall = _Round(progress, len(maxima), request.permutations)
+        for best in parallel_map(search, numbers, settings, overall, threads=request.threads):
             if best is None:
                 in_time = False
                 break
