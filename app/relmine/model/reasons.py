@@ -1,7 +1,7 @@
 """Predictions, each with the structures that its bag matches or nearly matches and what moved its score."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -13,7 +13,6 @@ from relmine.features.table import batches
 from relmine.model.naming import root_name, type_and_name
 from relmine.model.trained import Inputs, TrainedModel, effects
 from relmine.progress import Progress
-from relmine.search.matching import Matcher
 
 MOST_NAMES = 8
 # How many of the best positive structures are tried for a near match, and the degree that counts as one.
@@ -104,105 +103,97 @@ class _Explainer:
         self._degrees = dict(zip(wanted, degrees, strict=True))
 
     def explained(self, bag: int, chance: float) -> Prediction:
-        model, namer = self._model, _Namer(self._model, self._inputs, bag)
-        matches = _matches(model, self._inputs, bag, chance, self._most)
-        reasons = [self._reason(number, 1, [], namer) for number in matches] + self._near_matches(bag, namer)
-        return _prediction(self._bags, bag, chance, reasons, self._factors(bag, namer))
+        model, moved = self._model, self._effects[bag]
+        near = sorted((-self._degrees[number][bag], number) for number in self._shortlists[bag])
+        degrees = dict.fromkeys(_matches(model, self._inputs, bag, chance, self._most), 1.0)
+        degrees |= {number: -lowered for lowered, number in near if -lowered >= NEAR_DEGREE}
+        columns = [
+            one for one in np.argsort(-np.abs(moved), kind="stable")[: self._most].tolist() if moved[one]
+        ]
+        factors = [column - len(model.columns) for column in columns if column >= len(model.columns)]
+        held = {number: self._parts(bag, number, held=True) for number in (*degrees, *factors)}
+        names = _names_of_parts(model, self._inputs, bag, held)
+        reasons = [self._reason(bag, number, degree, names[number]) for number, degree in degrees.items()]
+        moves = [*(self._factor(bag, column, names) for column in columns), *self._likeness_factors(bag)]
+        moves.sort(key=lambda factor: -abs(factor.effect))
+        return _prediction(self._bags, bag, chance, reasons, moves[: self._most])
 
     def _shortlist(self, candidates: list[int], bag: int) -> list[int]:
         """Degrees are dear, so they are found only for the structures of which the bag lacks least."""
-        parts, lacking = self._model.catalogue.parts, partial(self._lacking, bag)
+        parts, lacking = self._model.catalogue.parts, partial(self._parts, bag, held=False)
         nearest = sorted(candidates, key=lambda one: sum(len(parts[part].nodes) for part in lacking(one)))
         return _unlike(self._model, nearest, lacking, self._most)
 
-    def _lacking(self, bag: int, number: int) -> list[int]:
-        return [part for part in self._model.catalogue.members[number] if not self._inputs.held[part, bag]]
+    def _parts(self, bag: int, structure: int, *, held: bool) -> list[int]:
+        members = self._model.catalogue.members[structure]
+        return [part for part in members if self._inputs.held[part, bag] == held]
 
-    def _near_matches(self, bag: int, namer: "_Namer") -> list[Reason]:
-        degrees = {number: float(self._degrees[number][bag]) for number in self._shortlists[bag]}
-        return [
-            self._reason(number, degree, self._lacking(bag, number), namer)
-            for number, degree in sorted(degrees.items(), key=lambda pair: -pair[1])
-            if degree >= NEAR_DEGREE
-        ]
-
-    def _reason(self, number: int, degree: float, lacking: list[int], namer: "_Namer") -> Reason:
-        one, catalogue = self._model.structures[number], self._model.catalogue
+    def _reason(self, bag: int, number: int, degree: float, nodes: list[NamedNode]) -> Reason:
+        one, lacking = self._model.structures[number], self._parts(bag, number, held=False)
         return Reason(
             description=one.description,
             matched=not lacking,
             degree=degree,
             precision=one.precision,
-            nodes=namer.of_parts([part for part in catalogue.members[number] if part not in lacking]),
-            missing=[catalogue.description(part) for part in lacking],
+            nodes=nodes,
+            missing=list(map(self._model.catalogue.description, lacking)),
         )
 
-    def _factors(self, bag: int, namer: "_Namer") -> list[Factor]:
-        moved = self._effects[bag]
-        largest = np.argsort(-np.abs(moved), kind="stable")[: self._most].tolist()
-        factors = [self._factor(bag, column, moved[column], namer) for column in largest if moved[column]]
+    def _factor(self, bag: int, column: int, names: dict[int, list[NamedNode]]) -> Factor:
+        model, value, effect = self._model, self._inputs.table[bag, column], self._effects[bag, column]
+        if column < len(model.columns):
+            sources = model.features.sources(self._inputs.walker, bag, model.columns[column], effect > 0)
+            nodes = _named(self._bags, bag, sources.tolist())
+        else:
+            nodes = names[column - len(model.columns)] if value else []
+        # The text of a float32 has only the digits that it really holds.
+        shown = None if np.isnan(value) else float(str(value))
+        return Factor(feature=model.names[column], value=shown, effect=effect, nodes=nodes)
+
+    def _likeness_factors(self, bag: int) -> Iterator[Factor]:
         for machine, slope, likeness in self._likenesses:
             votes: Floats = likeness[bag] * machine.weights
             effect = slope * (votes.sum() + machine.intercept)
             # The most alike of the bags whose class the score leans to.
             nearest = np.argsort(-likeness[bag] * np.sign(votes * effect), kind="stable")[:_NEIGHBOURS]
-            factors.append(
-                Factor(
-                    feature=f"likeness to {'positive' if effect > 0 else 'negative'} training bags",
-                    value=round(float(likeness[bag, nearest[0]]), 4),
-                    effect=effect,
-                    nodes=[NamedNode(type="bag", name=machine.names[number]) for number in nearest],
-                )
+            yield Factor(
+                feature=f"likeness to {'positive' if effect > 0 else 'negative'} training bags",
+                value=round(float(likeness[bag, nearest[0]]), 4),
+                effect=effect,
+                nodes=[NamedNode(type="bag", name=machine.names[number]) for number in nearest],
             )
-        return sorted(factors, key=lambda factor: -abs(factor.effect))[: self._most]
-
-    def _factor(self, bag: int, column: int, effect: float, namer: "_Namer") -> Factor:
-        model, value = self._model, self._inputs.table[bag, column]
-        if column < len(model.columns):
-            sources = model.features.sources(self._inputs.walker, bag, model.columns[column], effect > 0)
-            nodes = namer.of_nodes(sources.tolist())
-        else:
-            nodes = namer.of_parts(model.catalogue.members[column - len(model.columns)]) if value else []
-        # The text of a float32 has only the digits that it really holds.
-        shown = None if np.isnan(value) else float(str(value))
-        return Factor(feature=model.names[column], value=shown, effect=effect, nodes=nodes)
 
 
-class _Namer:
-    """Names the objects of one bag."""
+def _names_of_parts(
+    model: TrainedModel, inputs: Inputs, bag: int, wanted: dict[int, list[int]]
+) -> dict[int, list[NamedNode]]:
+    """For each structure, the objects that match the wanted parts of it."""
+    bags = inputs.walker.bags
 
-    def __init__(self, model: TrainedModel, inputs: Inputs, bag: int) -> None:
-        self._catalogue, self._inputs, self._bag = model.catalogue, inputs, bag
-        self._bags = bags = inputs.walker.bags
-        first, stop = bags.bag_graphs[bag : bag + 2]
-        self._first_node, self._one_graph = int(bags.graph_nodes[first]), stop - first == 1
-        self._roots = set() if bags.roots is None else set(bags.roots[first:stop].tolist())
-        self._ranked: dict[tuple[int, ...], list[tuple[int, int]]] = {}
+    @cache
+    def places(parts: tuple[int, ...]) -> dict[int, list[list[int]]]:
+        if not parts or bags.node_entities is None:
+            return {}
+        found = inputs.matcher.matched_nodes(tuple(model.catalogue.parts[part] for part in parts), bag)
+        return dict(zip(parts, found, strict=True)) if found else {}
 
-    def of_nodes(self, nodes: Iterable[int]) -> list[NamedNode]:
-        names = dict.fromkeys(type_and_name(self._bags, node) for node in nodes if node not in self._roots)
-        kinds = self._bags.schema.kinds  # a description already says which kind it is
-        named = (NamedNode(type=kind, name=name) for kind, name in names if name and kind not in kinds)
-        return list(islice(named, MOST_NAMES))
+    # One graph holds all the parts, so one match finds them. Several graphs may each hold other parts.
+    everything = tuple({part for parts in wanted.values() for part in parts})
+    one_graph = bags.bag_graphs[bag + 1] - bags.bag_graphs[bag] == 1
+    names = {}
+    for number, parts in wanted.items():
+        found = places(everything if one_graph else tuple(parts))
+        # Each place gives its first node before any gives its second, so that no type crowds out another.
+        ranked = [pair for part in parts for place in found.get(part, ()) for pair in enumerate(place)]
+        names[number] = _named(bags, bag, (node for _, node in sorted(ranked, key=lambda pair: pair[0])))
+    return names
 
-    def of_parts(self, parts: Sequence[int]) -> list[NamedNode]:
-        """Each place gives its first node before any gives its second, so that no type crowds out another."""
-        if not parts or self._bags.node_entities is None:
-            return []
-        # Several graphs could each match other parts, so there the parts are matched together.
-        groups = [(part,) for part in parts] if self._one_graph else [tuple(parts)]
-        ranked = sorted((pair for group in groups for pair in self._nodes(group)), key=lambda pair: pair[0])
-        return self.of_nodes(self._first_node + node for _, node in ranked)
 
-    def _nodes(self, parts: tuple[int, ...]) -> list[tuple[int, int]]:
-        if parts not in self._ranked:
-            matched = self._matcher.matched_nodes(tuple(self._catalogue.parts[part] for part in parts), 0)
-            self._ranked[parts] = [
-                pair for part in matched or () for place in part for pair in enumerate(place)
-            ]
-        return self._ranked[parts]
-
-    @cached_property
-    def _matcher(self) -> Matcher:
-        bags = self._bags
-        return self._inputs.matcher if len(bags) == 1 else Matcher(bags.take(np.array([self._bag])))
+def _named(bags: BagSet, bag: int, nodes: Iterable[int]) -> list[NamedNode]:
+    """Neither roots nor kinds, such as a category, which a description already names."""
+    roots = [] if bags.roots is None else bags.roots[slice(*bags.bag_graphs[bag : bag + 2])].tolist()
+    names = dict.fromkeys(type_and_name(bags, node) for node in nodes if node not in roots)
+    named = (
+        NamedNode(type=kind, name=name) for kind, name in names if name and kind not in bags.schema.kinds
+    )
+    return list(islice(named, MOST_NAMES))
