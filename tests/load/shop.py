@@ -22,7 +22,7 @@ columns = { customer = "text", product = "integer", time = "datetime" }
 label = "Customer"
 table = "customers"
 key = "id"
-index = ["joined"]
+index = ["id", "joined"]
 properties = { "full `name`" = "name", joined = "joined", vip = "vip", tags = "string_split(tags, '|')" }
 
 [[nodes]]

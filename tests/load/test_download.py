@@ -35,12 +35,13 @@ def test_only_the_files_that_changed_are_fetched(load, shop, site, neo4j_setting
     assert len(site.answers) == 6
 
 
-def test_imdb_is_fetched_from_a_mirror(load, movie_folder, neo4j_settings, tmp_path):
-    with serving(movie_folder) as site:
-        update = {"cache_dir": tmp_path / "cache", "download_mirror": site.url}
-        result = load("imdb", settings=neo4j_settings.model_copy(update=update))
-    assert result.downloaded == [table.file for table in result.tables]
-    assert len(result.downloaded) == 6
+def test_a_mirror_may_lack_an_optional_file(load, shop, site, neo4j_settings, tmp_path):
+    edit(shop / "shop.toml", "file = ", f'url = "{site.url}/moved"\nfile = ')
+    (shop / "purchases.csv").unlink()
+    update = {"cache_dir": tmp_path / "cache", "download_mirror": site.url}
+    result = load(settings=neo4j_settings.model_copy(update=update))
+    assert result.downloaded == ["customers.csv", "products.csv"]
+    assert [it.code for it in result.warnings] == ["not_downloaded"]
 
 
 @pytest.mark.parametrize(

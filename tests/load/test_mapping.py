@@ -25,6 +25,7 @@ from tests.load.shop import MAPPING, edit
         ('["price"]', '["cost"]', 'The nodes Shop Product: .*"cost"'),
         ('product = "integer"', 'product = "text"', "is STRING, but the key of Shop Product is INTEGER"),
         ('table = "products"', "sql = \"FROM read_csv('../elsewhere.csv')\"", "disabled by configuration"),
+        ('joined = "joined"', "joined = \"repeat('x', 9000)\"", "more than the 8,000 bytes"),
         ("[tables.customers]", "version = 2\n[tables.customers]", "Upgrade relmine"),
     ],
 )

@@ -15,7 +15,7 @@ HEADER = "customer_id,name,city\n"
 BODY = '007,Zoë Müller,Köln\n012,"Smith, Ann",\n130,"Dee ""DJ"" Jones",New York\n'
 CLEAN = HEADER + BODY
 ROWS = [("007", "Zoë Müller", "Köln"), ("012", "Smith, Ann", None), ("130", 'Dee "DJ" Jones', "New York")]
-DUMP = {"quote": "", "bad_rows": "skip"}
+DUMP = {"bare_tsv": True, "bad_rows": "skip"}
 
 
 @pytest.fixture(params=["small", "large"])
@@ -139,6 +139,13 @@ def test_a_damaged_dump_never_passes_for_a_shorter_one(stage, any_size, damage):
     }[damage]
     with pytest.raises(InputError, match="cut short"):
         stage(content, {"id": "text", "name": "text"}, **DUMP)
+
+
+@pytest.mark.parametrize(
+    "content", [CLEAN, '"customer_id"\t"name"\t"city"\n' + with_separator("\t")[len(HEADER) :]]
+)
+def test_a_dump_that_a_spreadsheet_saved_again_has_quotes(stage, any_size, content):
+    assert stage(content, COLUMNS, **DUMP) == ROWS
 
 
 def test_a_mistake_in_a_skip_names_the_mapping(stage):

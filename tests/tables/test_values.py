@@ -26,7 +26,7 @@ def column(stage):
         ),
         ("number", {"1.234,5": 1234.5, "1.234": 1234, "0,25": 0.25, "7 €": 7, "": None}),
         ("integer", {"12.0": 12, "1,500": 1500, "007": 7, "9007199254740993": 9007199254740993, "-": None}),
-        ("boolean", {"TRUE": True, "no": False, "1": True, "F": False, "NULL": None}),
+        ("boolean", {"TRUE": True, "no": False, "1.0": True, "F": False, "NULL": None}),
         ("text", {"007": "007", "NA": "NA", "\\N": None, "1e3": "1e3"}),
         (
             "date",

@@ -15,10 +15,15 @@ def register(app: typer.Typer) -> None:
 @commands.command()
 def start() -> None:
     """Start it, and keep it running until `relmine db stop`."""
+    from relmine.cli._progress import terminal_progress
     from relmine.db.managed import ManagedServer
     from relmine.settings import Settings
 
-    login = ManagedServer(Settings()).pin()
+    settings = Settings()
+    with terminal_progress() as progress:
+        if settings.neo4j_uri:
+            progress.note("NEO4J_URI is set, so other commands will not use this server.")
+        login = ManagedServer(settings, progress).pin()
     print(f"Neo4j is running at {login.uri}. `relmine db status --json` gives its password.")
 
 

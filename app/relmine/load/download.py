@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 
 from relmine.db.home import write_whole
-from relmine.errors import InputError, UnavailableError
+from relmine.errors import InputError, NotFoundError, UnavailableError
 from relmine.progress import Progress
 
 # From what a server said of the copy that we have, to the header that asks whether that still holds.
@@ -26,7 +26,10 @@ def download(url: str, path: Path, progress: Progress) -> bool:
     draft = path.with_name(path.name + ".part")
     path.parent.mkdir(parents=True, exist_ok=True)
     # A URL can hold a password or a token, so messages and notes show it without either.
-    shown = str(httpx.URL(url).copy_with(userinfo=b"", query=None))
+    try:
+        shown = str(httpx.URL(url).copy_with(userinfo=b"", query=None))
+    except httpx.InvalidURL:
+        raise InputError(f"The address of {path.name} is not a valid URL.") from None
     known = json.loads(notes.read_text()) if notes.exists() and path.exists() else {}
     headers = {
         ask: known[said] for said, ask in _CONDITIONS.items() if said in known and known["url"] == shown
@@ -39,7 +42,8 @@ def download(url: str, path: Path, progress: Progress) -> bool:
                 return False
             if response.status_code != httpx.codes.OK:
                 passing = response.is_server_error or response.status_code in _TRY_AGAIN
-                raise (UnavailableError if passing else InputError)(
+                lasting = NotFoundError if response.status_code == httpx.codes.NOT_FOUND else InputError
+                raise (UnavailableError if passing else lasting)(
                     f"Could not download {shown}: {response.status_code} {response.reason_phrase}."
                 )
             size = int(response.headers.get("content-length", 0))

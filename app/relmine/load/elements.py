@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relmine.contract.load import ElementCounts, TableCounts
-from relmine.errors import InputError
+from relmine.errors import InputError, LimitError
 from relmine.load.mapping import Mapping, NodeSpec, RelationshipSpec, Rows
 from relmine.progress import Progress
 from relmine.tables.database import Database, users_sql
@@ -46,6 +46,8 @@ _BY_SQL_TYPE = {
     },
 }
 
+# Neo4j's range index takes keys of a little over this size.
+_INDEX_BYTES = 8000
 _REPEAT = "the same as another row"
 
 
@@ -195,9 +197,21 @@ def _stage_nodes(database: Database, spec: NodeSpec, table: str, files: dict[str
         source = ", ".join(str(file) for name, file in files.items() if name.lower() in inputs)
         raise InputError(f"{source}: {_conflict(database, spec, table)}")
     properties = dict(zip(spec.properties, types, strict=True))
+    for name in (spec.key, *spec.index):
+        column = f"p{list(properties).index(name)}"
+        if database.execute(
+            f"FROM {table} WHERE {_index_bytes(column, properties[name])} > {_INDEX_BYTES} LIMIT 1"
+        ).fetchall():
+            raise LimitError(
+                f"A {spec.label}'s {name} has more than the {_INDEX_BYTES:,} bytes that can be indexed."
+            )
     counts = _counts(spec.label, read, loaded, {f"no {spec.key}": read - with_key})
     digest = _digest(database, table, [f"p{i}" for i in range(len(types))], properties)
     return Nodes(table, properties, counts, inputs, digest, spec)
+
+
+def _index_bytes(column: str, kind: PropertyType) -> str:
+    return f"strlen({column}::VARCHAR)" + (f" + 8 * len({column})" if kind.sql.endswith("[]") else "")
 
 
 def _conflict(database: Database, spec: NodeSpec, table: str) -> str:

@@ -43,7 +43,7 @@ def _unique(label: str, key: str) -> str:
 
 
 def schema_statements(mapping: Mapping) -> list[str]:
-    indexed = [(nodes.label, name) for nodes in mapping.nodes for name in nodes.index]
+    indexed = [(nodes.label, name) for nodes in mapping.nodes for name in nodes.index if name != nodes.key]
     return [
         *(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(label)}) ON (n.{quoted(it)})" for label, it in indexed),
         *(_unique(nodes.label, nodes.key) for nodes in mapping.nodes),

@@ -85,9 +85,15 @@ def _download(mapping: Mapping, result: LoadResult, context: Context, stack: Exi
     for table, url in urls.items():
         name = Path(mapping.tables[table].file).name
         url = mirrored(url, name, context.settings.download_mirror)
-        paths[table] = downloads / hashlib.sha256(url.encode()).hexdigest()[:12] / name
-        if download(url, paths[table], context.progress):
-            result.downloaded.append(name)
+        path = downloads / hashlib.sha256(url.encode()).hexdigest()[:12] / name
+        try:
+            if download(url, path, context.progress):
+                result.downloaded.append(name)
+            paths[table] = path
+        except NotFoundError as error:
+            if not mapping.tables[table].optional:
+                raise
+            result.warnings.append(Notice(code="not_downloaded", message=f"{error} The file is optional."))
     return paths
 
 
@@ -152,7 +158,7 @@ class _Load:
             for reason in table.skipped.keys() - spec.skip.keys() - {NOTE}:
                 message = f"{table.file}: skipped {table.skipped[reason]:,} of its rows: {reason}."
                 result.warnings.append(Notice(code="bad_rows", message=message))
-        for counts in [*result.nodes, *result.relationships]:
+        for counts in [*result.tables, *result.nodes, *result.relationships]:
             if counts.read and not counts.loaded:
                 message = (
                     f"None of the {counts.read:,} rows for {counts.name} loaded: {', '.join(counts.skipped)}."

@@ -73,8 +73,8 @@ def duckdb_cells(
     if not encoding_of(path, spec.encoding).startswith("utf-8"):
         return None
     # In a dump a line is a row, and bad ones are only counted.
-    is_dump = not spec.quote and spec.bad_rows == "skip"
-    if not is_dump and not _is_regular(path, layout, spec.quote, progress):
+    is_dump = not layout.quote and spec.bad_rows == "skip"
+    if not is_dump and not _is_regular(path, layout, progress):
         return None
     if is_dump and is_gzip(path):
         # DuckDB does not test the checksum, and would read a damaged file to its end.
@@ -94,8 +94,8 @@ def duckdb_cells(
                END AS problem,
                {", ".join(f"trim(f{at}) AS c{i}" for i, at in enumerate(layout.positions))}
         FROM read_csv({_sql_path(path, scratch)}, columns = {{{columns}}},
-            delim = {literal(layout.separator)}, quote = {literal(spec.quote)},
-            escape = {literal(spec.quote)},
+            delim = {literal(layout.separator)}, quote = {literal(layout.quote)},
+            escape = {literal(layout.quote)},
             skip = {layout.header_line}, header = false, auto_detect = false, nullstr = chr(1),
             null_padding = {is_dump}, strict_mode = {not is_dump}, hive_partitioning = false,
             max_line_size = {MAX_LINE_CHARACTERS}, compression = '{"gzip" if is_gzip(path) else "none"}')
@@ -103,8 +103,9 @@ def duckdb_cells(
     """
 
 
-def _is_regular(path: Path, layout: Layout, quote: str, progress: Progress) -> bool:
+def _is_regular(path: Path, layout: Layout, progress: Progress) -> bool:
     """Whether it is free of all that DuckDB would read in another way without complaint."""
+    quote = layout.quote
     odd = [b"\0", b"\x01", b"\x1a", codecs.BOM_UTF8, f"{layout.separator} {quote}".encode()]
     odd += [f"\n {quote}".encode(), *([] if layout.separator == "\t" else [b"\t"])]
     tail = b""

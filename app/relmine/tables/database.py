@@ -65,7 +65,9 @@ def users_sql(where: str, *not_its_fault: type[duckdb.Error]) -> Iterator[None]:
     """Errors in SQL that came from a mapping are the mapping's."""
     try:
         yield
-    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.InterruptException, *not_its_fault):
+    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.InterruptException):
+        raise
+    except not_its_fault:
         raise
     except duckdb.Error as error:
         raise InputError(f"{where}: {sql_message(error)}") from None

@@ -25,6 +25,7 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\b(?![-_])", re.IGN
 @dataclass(frozen=True)
 class Layout:
     separator: str
+    quote: str
     # The number of the header's line, or 0.
     header_line: int
     header: list[str]
@@ -69,7 +70,9 @@ def find_layout(path: Path, spec: TableSpec) -> Layout:
     if not spec.header:
         first = [split for split in splits if split[0] == splits[0][0]]
         _, separator, _ = min(first, key=lambda split: abs(len(split[2]) - len(wanted)))
-        return Layout(separator, 0, wanted, list(range(len(wanted))))
+        return Layout(
+            separator, _quote(spec, separator, head[splits[0][0] - 1]), 0, wanted, list(range(len(wanted)))
+        )
     names = {plain_name(name) for name in wanted}
 
     def fit(split: tuple[int, str, list[str]]) -> tuple[int, bool]:
@@ -81,7 +84,13 @@ def find_layout(path: Path, spec: TableSpec) -> Layout:
     positions = column_positions(f"{path}, line {number}", wanted, header)
     below = next((cells for at, it, cells in splits if at > number and it == separator), [])
     has_units = not spec.rows_under_header and _are_units(below, positions, spec)
-    return Layout(separator, number, header, positions, has_units)
+    return Layout(separator, _quote(spec, separator, head[number - 1]), number, header, positions, has_units)
+
+
+def _quote(spec: TableSpec, separator: str, first_line: str) -> str:
+    """A dump has no quoting, until a spreadsheet saves it again in another form."""
+    is_bare = spec.bare_tsv and separator == "\t" and not first_line.startswith('"')
+    return "" if is_bare else spec.quote
 
 
 def _are_units(cells: list[str], positions: list[int], spec: TableSpec) -> bool:
@@ -131,7 +140,12 @@ def _marked_rows(path: Path, spec: TableSpec, layout: Layout) -> Iterator[tuple[
     """The filled rows, each with whether it is a note. The last few wait, as they may be a footer."""
     lines = islice(read_lines(path, spec.encoding), layout.header_line, None)
     rows = split_rows(
-        path, lines, layout.separator, quote=spec.quote, escape=spec.escape, first_line=layout.header_line + 1
+        path,
+        lines,
+        layout.separator,
+        quote=layout.quote,
+        escape=spec.escape,
+        first_line=layout.header_line + 1,
     )
     width = len(layout.header)
     waiting: deque[tuple[int, list[str], bool]] = deque()

@@ -38,6 +38,7 @@ class TableSpec(Model):
     short_rows: bool = False
     separator: str | None = Field(None, pattern=r'^[^"\r\n]$')
     quote: str = Field('"', max_length=1)
+    bare_tsv: bool = False
     escape: str = Field("", max_length=1)
     encoding: str = "utf-8"
     null: list[str] = Field(default_factory=lambda: ["NULL", "\\N", "#N/A"])

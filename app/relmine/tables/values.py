@@ -59,8 +59,9 @@ CREATE MACRO as_text(cell) AS CASE WHEN regexp_matches(cell, '[^ -~]')
         chr(160), ' '), chr(13) || chr(10), chr(10))), '') ELSE cell END;
 
 CREATE MACRO as_boolean(cell) AS CASE
-    WHEN lower(cell) IN ('true', 't', 'yes', 'y', '1', '1.0', 'wahr', 'vrai', 'verdadero') THEN true
-    WHEN lower(cell) IN ('false', 'f', 'no', 'n', '0', '0.0', 'falsch', 'faux', 'falso') THEN false END;
+    WHEN lower(cell) IN ('true', 't', 'yes', 'y', '1', 'wahr', 'vrai', 'verdadero') THEN true
+    WHEN lower(cell) IN ('false', 'f', 'no', 'n', '0', 'falsch', 'faux', 'falso') THEN false
+    WHEN TRY_CAST(cell AS DOUBLE) IN (0, 1) THEN TRY_CAST(cell AS DOUBLE) = 1 END;
 
 -- Every mark between the parts of the day as one space.
 CREATE MACRO spaced_day(cell) AS regexp_replace(regexp_replace(cell,
