@@ -77,3 +77,8 @@ def test_a_bag_has_the_same_features_alone_and_in_batches(monkeypatch):
     np.testing.assert_allclose(features.transform(parse_bags(shoppers(1))), whole[:1])
     monkeypatch.setattr("relmine.features.table._BATCH_BAGS", 7)
     np.testing.assert_allclose(features.transform(bags), whole)
+
+
+def test_a_list_of_numbers_counts_as_its_mean():
+    bags = parse_bags([customer("a", 1, [{"price": [1, 2, 6]}, {}, {"price": 10}])])
+    assert Aggregator([Aggregate("sum", BOUGHT, (), PRICE)]).compute(Walker(bags)).tolist() == [[13]]

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from relmine.bags.bagset import Floats, Ints, Mask
+from relmine.bags.bagset import Floats, Ints, Mask, offsets_of
 from relmine.features.paths import Attribute, Filter, Rows, TypedPath, Walker
 from relmine.kernels import kernel
 
@@ -81,7 +81,7 @@ class _PathPlan:
             for position, attribute in enumerate(self.attributes):
                 numbers[position] = walker.numbers(rows, attribute)
             self._fill_modes(walker, rows, columns)
-        offsets = np.searchsorted(rows.bags, np.arange(len(walker.bags) + 1, dtype=np.int32))
+        offsets = offsets_of(np.bincount(rows.bags, minlength=len(walker.bags)))
         _summarise(
             offsets, rows.parents, met, numbers, self.required, self.attribute_of, self.outputs, columns
         )
@@ -99,8 +99,7 @@ class _PathPlan:
 def selected(walker: Walker, rows: Rows, where: Iterable[Filter]) -> Rows:
     """The rows that meet all the conditions."""
     for one in where:
-        met = walker.meeting(rows, one)
-        rows = Rows(*(column[met] for column in rows))
+        rows = rows.where(walker.meeting(rows, one))
     return rows
 
 

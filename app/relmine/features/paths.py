@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relmine.bags.bagset import BagSet, Column, Floats, Ints, Mask, take_ranges
+from relmine.bags.bagset import BagSet, Column, Floats, Ints, Mask, offsets_of, owners_of, take_ranges
 from relmine.bags.conditions import owners_meeting
 from relmine.structures import Condition
 
@@ -68,6 +68,12 @@ class Rows(NamedTuple):
     edges: Ints  # -1 with no step
     nodes: Ints
 
+    def where(self, kept: Mask) -> "Rows":
+        if kept.all():
+            return self
+        positions = np.flatnonzero(kept)
+        return Rows(*(column[positions] for column in self))
+
     def of(self, bag: int) -> "Rows":
         start, stop = np.searchsorted(self.bags, np.array([bag, bag + 1], self.bags.dtype))
         return Rows(*(column[start:stop] for column in self))
@@ -78,7 +84,7 @@ class Walker:
 
     def __init__(self, bags: BagSet) -> None:
         self.bags = bags
-        self.node_bags = bags.graph_bags[bags.node_graphs]
+        self.node_bags = owners_of(bags.graph_nodes[bags.bag_graphs])
         self._is_root = np.zeros(len(bags.node_types), bool)
         if bags.roots is not None:
             self._is_root[bags.roots[bags.roots >= 0]] = True
@@ -120,8 +126,11 @@ class Walker:
             size, column = self._size(attribute.on_edge), self.column(attribute)
             numbers = np.full(size, np.nan)
             if column is not None and column.categories is None:
-                counts = np.bincount(column.owners, minlength=size)
-                np.divide(np.bincount(column.owners, column.values, size), counts, numbers, where=counts > 0)
+                owners, values = column.owners, column.values
+                if (owners[1:] == owners[:-1]).any():
+                    owners, starts, counts = np.unique(owners, return_index=True, return_counts=True)
+                    values = np.add.reduceat(values, starts) / counts
+                numbers[owners] = values
             self._numbers[attribute] = numbers
         return numbers[rows.edges if attribute.on_edge else rows.nodes]
 
@@ -131,8 +140,8 @@ class Walker:
         if column is None or column.categories is None:
             return np.empty(0, np.int64), np.empty(0, np.int64), ()
         if (offsets := self._offsets.get(attribute)) is None:
-            owners = np.arange(self._size(attribute.on_edge) + 1, dtype=column.owners.dtype)
-            offsets = self._offsets[attribute] = np.searchsorted(column.owners, owners)
+            sizes = np.bincount(column.owners, minlength=self._size(attribute.on_edge))
+            offsets = self._offsets[attribute] = offsets_of(sizes)
         items, ends = take_ranges(offsets, rows.edges if attribute.on_edge else rows.nodes)
         positions = np.repeat(np.arange(len(rows.nodes)), np.diff(ends))
         return positions, column.values[items].astype(np.int64), column.categories
@@ -158,7 +167,7 @@ class Walker:
         kept = self._reached(TypedPath(path.rooted, path.start, path.steps[:-1]))[links.parents]
         if len(path.steps) >= _OUTWARD_FROM:
             kept &= self._distances[links.nodes] == len(path.steps)
-        return Rows(*(column[kept] for column in links))
+        return links.where(kept)
 
     def _reached(self, path: TypedPath) -> Mask:
         reached = np.zeros(len(self.bags.node_types), bool)
