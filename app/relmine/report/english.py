@@ -1,6 +1,7 @@
 """Just enough English grammar to turn a schema's names into words."""
 
 import re
+from array import array
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -144,6 +145,9 @@ def ordinal(position: int) -> str:
 
 def number(value: float, scale: int = 1) -> str:
     """Never rounded, since a rounded threshold would be another condition. An endless one trails off."""
+    # A value that was stored in single precision is shown as it was written: 0.3, not 0.30000001192092896.
+    short = float(f"{value:.6g}")
+    value = short if array("f", [short])[0] == value else value
     exact = (Decimal(repr(float(value) + 0.0)) * scale).normalize()
     if exact and not 1e-6 <= abs(exact) < 1e15:
         return f"{exact:e}"
