@@ -19,7 +19,7 @@ def measure(settings: Settings) -> tuple[float, float]:
     context = Context(settings)
     uncached("oscars", context, first_year=1960, last_year=1961)
     started = time.process_time()
-    with peak_memory(children=False) as peak:
+    with peak_memory() as peak:
         found, seconds = timed(lambda: uncached("oscars", context, first_year=1960, last_year=2014))
     print(
         f"{len(found.bags):,} bags, {len(found.bags.sources):,} relationships: {seconds:.1f} s, "

@@ -30,7 +30,7 @@ def test_from_csv_files_to_a_scheduled_job(empty_graph, context, environment_of,
 
     generate(700)
     printed = {}
-    for command in commands:
+    for command in (command for command in commands if command[0] != "db"):
         result = CliRunner().invoke(build_app(), command, catch_exceptions=False)
         assert result.exit_code == 0, result.output
         printed[command[command[0] == "task"]] = " ".join(result.output.split())

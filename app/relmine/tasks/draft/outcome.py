@@ -1,5 +1,6 @@
 """The examples of a new task: their id, label and times, and what would give the label away."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -10,7 +11,7 @@ from relmine.bags.labels import encode_labels, is_self_evident, label_text
 from relmine.contract.base import Notice
 from relmine.contract.task import NewTask
 from relmine.errors import InputError
-from relmine.tasks.draft.dates import Date, as_date, iso_duration, misspelt_date
+from relmine.tasks.draft.dates import Date, as_date, iso_duration, misspelt_date, words
 from relmine.tasks.draft.roles import likely_ids
 from relmine.tasks.draft.survey import Property, Sample, Survey, check_name
 from relmine.tasks.fragments import name
@@ -56,7 +57,8 @@ def find_outcome(survey: Survey, request: NewTask) -> Outcome:
         if text is not None:
             outcome.params[option] = iso_duration(text, f"--{option}"), meaning
     if outcome.event:
-        outcome.classes = f"no {label.name}", label.name
+        happened = re.sub(r" (on|at|date|time)$", "", words(label.name))
+        outcome.classes = f"{'not' if happened.endswith('ed') else 'no'} {happened}", happened
         labels: Ints = _presence(label, sample.size).astype(np.int8)
     else:
         labels = _read_classes(survey, request, outcome)
