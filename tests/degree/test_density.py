@@ -78,7 +78,7 @@ def test_rooted_structures_with_conditions_agree_with_brute_force(max_edges, max
         if (covered & (bags.labels == 1)).any():
             density = slow_log_density(structure, graphs, labels)
             best[covered.tobytes()] = max(density, best.get(covered.tobytes(), -math.inf))
-    found = search_density(bags, options, pool=5).found
+    found = search_density(bags, options, pool=5, share=0).found
     assert [one.log_density for one in found] == pytest.approx(sorted(best.values(), reverse=True)[:5])
     for one in found:
         assert one.log_density == pytest.approx(best[one.covered.tobytes()])
@@ -98,8 +98,9 @@ def test_a_share_that_no_part_reaches_is_lowered():
     graphs = [nx.empty_graph(1) for _ in range(8)]
     for graph, kind in zip(graphs, "AABCDEFG", strict=True):
         graph.nodes[0]["label"] = kind
-    found = search_density(as_bags(graphs, [1] * 7 + [0]), SearchOptions(), pool=9, share=0.5).found
-    assert [one.structure[0].nodes[0].type for one in found] == ["A"]
+    outcome = search_density(as_bags(graphs, [1] * 7 + [0]), SearchOptions(), pool=9)
+    assert [one.structure[0].nodes[0].type for one in outcome.found] == ["A"]
+    assert outcome.summary.space.least_share == 0.25
 
 
 def test_instances_join_by_a_noisy_or_and_degrees_are_clipped():
@@ -110,8 +111,8 @@ def test_instances_join_by_a_noisy_or_and_degrees_are_clipped():
 
 def test_the_result_does_not_depend_on_threads_or_on_the_order_of_the_bags():
     bags = as_bags(*random_bags(0, 2, attributes=True, count=40))
-    one = search_density(bags, SearchOptions(threads=1), pool=20)
-    other = search_density(bags.take(np.arange(40)[::-1]), SearchOptions(threads=3), pool=20)
+    one = search_density(bags, SearchOptions(threads=1), pool=20, share=0.1)
+    other = search_density(bags.take(np.arange(40)[::-1]), SearchOptions(threads=3), pool=20, share=0.1)
     assert one.summary.space.model_dump(include={"max_edges", "max_parts", "counts"}) == {
         "max_edges": 3,
         "max_parts": 1,
@@ -124,8 +125,7 @@ def test_the_result_does_not_depend_on_threads_or_on_the_order_of_the_bags():
 
 def test_the_time_limit_gives_the_best_so_far_and_a_bound():
     bags = as_bags(*random_bags(0, 1, attributes=True, count=40))
-    search_density(bags, SearchOptions(max_edges=1), pool=1)  # so that no time goes to compiling
-    outcome = search_density(bags, SearchOptions(max_edges=1, max_parts=6, time_limit=1), pool=3)
+    outcome = search_density(bags, SearchOptions(max_edges=1, max_parts=6, time_limit=1), pool=3, share=0)
     assert (outcome.summary.complete, outcome.summary.reason) == (False, "time_limit")
     assert outcome.found[0].log_density <= outcome.summary.missed_bound < 0
 
@@ -138,6 +138,6 @@ def test_a_cancel_gives_the_best_so_far():
 
     bags = as_bags(*random_bags(0, 1, attributes=True, count=40))
     options = SearchOptions(max_edges=1, max_parts=6)
-    outcome = search_density(bags, options, pool=3, progress=CancelsOnceScoring())
+    outcome = search_density(bags, options, pool=3, share=0, progress=CancelsOnceScoring())
     assert outcome.summary.reason == "cancelled"
     assert len(outcome.found) == 3

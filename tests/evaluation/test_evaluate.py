@@ -136,13 +136,16 @@ def test_a_structure_of_the_negative_class_counts_against_a_bag():
     assert evaluate(flipped, direction="both", **options).methods["top"].accuracy == 1
 
 
-def test_dd_asks_for_a_common_structure_and_the_score_dd_does_not():
+def test_diverse_density_finds_the_clique_unless_it_is_plain():
     target, graphs, labels = clique_task(0, listed=True)
-    methods = relmine.evaluate(graphs, labels, methods=["top", "dd"], score="dd", holdout=0.1).methods
-    densest, common = (methods[name].folds[0].structure for name in ("top", "dd"))
-    assert densest.log_density > common.log_density
-    assert densest.table.tp < 9 <= common.table.tp
-    assert is_within(common.parts, target)
+    usual, plain = (
+        relmine.mine(graphs, labels, score="dd", **how)
+        for how in ({"holdout": 0}, {"plain": True, "direction": "positive"})
+    )
+    assert is_within(usual.structures[0].parts, target)
+    assert usual.structures[0].table.tp == 20 > 10 > plain.structures[0].table.tp
+    assert plain.structures[0].log_density > usual.structures[0].log_density
+    assert (usual.search.space.least_share, plain.search.space.least_share) == (0.5, 0)
 
 
 def test_without_any_structure_the_larger_class_is_named():
@@ -185,7 +188,7 @@ def test_a_cancel_raises():
 
 
 def test_a_search_that_is_cut_short_is_reported():
-    result = evaluate(orders(40), methods=["dd"], max_parts=6, time_limit=0.2, folds=2)
+    result = evaluate(orders(40), methods=["dd"], max_parts=6, max_conditions=2, time_limit=0.2, folds=2)
     assert not result.methods["dd"].complete
     assert "search_cut_short" in [warning.code for warning in result.warnings]
 

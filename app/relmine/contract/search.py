@@ -50,6 +50,9 @@ class Space(Model):
     most_far_count: int = Field(
         100, description="The highest count, in an unrooted part, of a node that is not beside the anchor."
     )
+    least_share: float = Field(
+        0, description="Diverse density tries only structures that cover this share of the class they favour."
+    )
 
 
 class SearchSummary(Model):

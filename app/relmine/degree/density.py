@@ -5,7 +5,9 @@ match degree if the bag is positive, and 1 less the degree if it is negative (eq
 several graphs joins their degrees by a noisy-or (equations 1 and 2).
 
 A larger structure may have a higher degree or a lower one, so there is no useful bound, and every candidate
-is scored. As in the paper, the candidates are the structures that occur in a bag of the favoured class.
+is scored. The candidates are the structures that are common in the favoured class: the paper's concept lies
+near the intersection of the positive bags, whereas the formula alone prefers a rare structure that half
+matches everything. A plain search keeps to the formula, and scores all that occur in that class.
 """
 
 import math
@@ -24,13 +26,14 @@ from relmine.errors import CancelledError
 from relmine.progress import Progress
 from relmine.search.budget import Budget
 from relmine.search.chi2 import chi2
-from relmine.search.engine import Found, all_parts
+from relmine.search.engine import Found, all_parts, load_kernels
 from relmine.search.space import resolve_space
-from relmine.structures import Part, Structure
+from relmine.structures import Part, PartNode, Structure
 
 # A degree of 0 or 1 would let a single bag veto a structure.
 LEAST_DEGREE, MOST_DEGREE = 0.01, 0.99
 DEFAULT_EDGES = 3
+COMMON_SHARE = 0.5
 
 _PAIRS_IN_A_BLOCK = 1 << 18
 _MOST_IN_A_BLOCK = 2048
@@ -61,14 +64,22 @@ def log_densities(degrees: Floats, bags: BagSet, favoured: int = 1) -> Floats:
 
 
 def search_density(
-    bags: BagSet, options: SearchOptions, *, pool: int, progress: Progress | None = None, share: float = 0
+    bags: BagSet,
+    options: SearchOptions,
+    *,
+    pool: int,
+    progress: Progress | None = None,
+    share: float | None = None,
 ) -> DenseOutcome:
     """The best `pool` structures, best first. Of those that cover the same bags only the best is listed.
 
     A candidate must cover that `share` of its class. While no part does, the share is halved.
     """
+    _load_kernels(bags)
     started = time.perf_counter()
     progress = progress or Progress()
+    if share is None:
+        share = 0 if options.plain else COMMON_SHARE
     edges = DEFAULT_EDGES if options.max_edges is None else options.max_edges
     options = options.model_copy(
         update={"max_edges": edges, "max_parts": options.max_parts or 1, "counts": False}
@@ -79,14 +90,15 @@ def search_density(
     listing = options.model_copy(
         update={"direction": "positive", "time_limit": options.time_limit / (2 * len(classes))}
     )
-    candidates, least_covered, reason = {}, {}, None
+    candidates, shares, reason = {}, {}, None
     for label in classes:
         labels = np.where(bags.labels == UNLABELLED, UNLABELLED, bags.labels == label)
-        candidates[label], least_covered[label], listed = _common_parts(
+        candidates[label], shares[label], listed = _common_parts(
             bags.with_labels(labels), share, listing, progress
         )
         reason = reason or listed.reason
 
+    least_covered = {c: _bags_in(shares[c], int((bags.labels == c).sum())) for c in classes}
     with Budget(progress, threads=options.threads, deadline=started + options.time_limit) as budget:
         ranking = _Ranking(bags, pool, options.plain, least_covered, budget)
         densities = {}
@@ -106,24 +118,35 @@ def search_density(
         missed_bound=None if reason is None else max(ideal),
         evaluated=ranking.evaluated,
         seconds=time.perf_counter() - started,
-        space=space,
+        space=space.model_copy(update={"least_share": max(shares.values())}),
     )
     return DenseOutcome(ranking.best, summary)
 
 
+def _load_kernels(bags: BagSet) -> None:
+    """So that no time limit is spent on compiling. Only a part that a bag lacks reaches the last kernel."""
+    load_kernels()
+    lacking = Part((PartNode("?".join(("", *bags.node_type_names, "?"))),))
+    Degrees(bags.take(np.arange(1))).of_graphs([(lacking,)])
+
+
 def _common_parts(
     bags: BagSet, share: float, options: SearchOptions, progress: Progress
-) -> tuple[list[Part], int, SearchSummary]:
-    """The parts that cover that share of the positive bags, and how many bags that is."""
+) -> tuple[list[Part], float, SearchSummary]:
+    """The parts that cover that share of the positive bags, and the share, which may have been lowered."""
     counts = class_counts(bags.labels)
-    least = max(math.ceil(share * counts.positive), 1)
     while True:
+        least = _bags_in(share, counts.positive)
         # A part's bound is the score of its positive bags alone.
         floor = sum(chi2(tp, 0, counts.positive, counts.negative) for tp in (least - 1, least)) / 2
         parts, summary = all_parts(bags, options, progress, floor=floor)
         if parts or summary.reason or least == 1:
-            return parts, least, summary
-        least //= 2
+            return parts, share, summary
+        share /= 2
+
+
+def _bags_in(share: float, class_size: int) -> int:
+    return max(math.ceil(share * class_size), 1)
 
 
 def _groups(parts: Sequence[Part], count: int) -> Iterator[Structure]:

@@ -13,7 +13,7 @@ from relmine.bags.sampling import shuffled
 from relmine.contract.base import Table
 from relmine.contract.evaluate import EvaluateRequest, Method, TopStructure
 from relmine.contract.search import SearchSummary
-from relmine.degree.density import Dense, DenseOutcome, search_density
+from relmine.degree.density import COMMON_SHARE, Dense, DenseOutcome, search_density
 from relmine.degree.match import Degrees
 from relmine.degree.neighbours import Neighbours
 from relmine.evaluation.splits import Split
@@ -28,9 +28,6 @@ from relmine.search.engine import Found, Outcome, search
 
 # OR joins the best 5% of the best 1,000 structures.
 OR_POOL, OR_PERCENT = 1000, 5
-# The paper's concept lies near the intersection of the positive bags. Without this floor, a noisy-or over
-# many instances prefers a rare structure that no instance resembles, and that predicts nothing.
-DD_SHARE = 0.5
 # kNN has only k + 1 scores, so this many training bags are enough to choose among them.
 KNN_THRESHOLD_BAGS = 100
 _KNN_BATCHES = 1000
@@ -85,7 +82,9 @@ class _Fold:
         if method == "model":
             return self._by_model()
         if method == "dd":
-            dense = search_density(self.train, self.request, pool=1, progress=self.progress, share=DD_SHARE)
+            dense = search_density(
+                self.train, self.request, pool=1, progress=self.progress, share=COMMON_SHARE
+            )
             return replace(self._by_structures(dense.found), search=dense.summary)
         if given := self.request.structures:
             structures = read_structures(given[:1] if method == "top" else given, self.bags)[0]
