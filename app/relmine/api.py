@@ -26,9 +26,7 @@ from relmine.pipeline.context import Context
 from relmine.pipeline.run import run
 
 if TYPE_CHECKING:
-    import networkx as nx
-
-    Graphs = Iterable[nx.Graph[Any] | Iterable[nx.Graph[Any]]]
+    from relmine.bags.builder import Graphs
 
 Shown = TypeVar("Shown", bound="_Shown")
 _MODEL_FILE = "model.relmine"
@@ -156,6 +154,9 @@ def _run(
     artifacts: Mapping[str, bytes] | None = None,
 ) -> Shown:
     values = {name: _plain(value) for name, value in options.items() if value is not None}
+    for name in "exclude", "methods", "ids":
+        if isinstance(values.get(name), str):
+            values[name] = [values[name]]
     if "positive" in values:
         values["positive"] = label_text(values["positive"])
     request = checked(request_type, values)

@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -57,6 +58,25 @@ def test_matches_come_in_pages_with_their_names(findings):
             findings.matches(**bad)
 
 
+def test_graphs_and_labels_may_be_keyed_by_id_and_nan_is_no_label():
+    graphs = {f"shop {number}": shop(number) for number in range(12)}
+    labels = {name: float("nan") if name == "shop 1" else 1 - int(name[5:]) % 2 for name in reversed(graphs)}
+    wording = {"nodes": {"Ketle": {"noun": "pot"}}}
+    result = relmine.mine(graphs, labels, test="none", wording=wording)
+    assert dict(result.structures[0].table) == {"tp": 6, "fp": 0, "fn": 0, "tn": 5}
+    assert result.structures[0].examples[0].id == "shop 0"
+    assert [warning.code for warning in result.warnings] == ["unknown_name", "unlabelled_bags"]
+    assert not relmine.mine(graphs, labels, test="none", exclude="Kettle").structures
+
+
+def test_tables_load_and_a_task_is_mined(movie_settings, movie_folder, environment_of, monkeypatch):
+    monkeypatch.setattr(os, "environ", environment_of(movie_settings))
+    assert relmine.load_tables("imdb", movie_folder).method == "unchanged"
+    findings = relmine.mine(task="oscars", top=1, max_parts=1, test="none", exclude=["Studio"])
+    assert "AS id" in findings.structures[0].cypher and "Studio" not in str(findings.structures[0].parts)
+    assert findings.matches(1, limit=1).items[0].name == findings.structures[0].examples[0].name
+
+
 def test_findings_show_in_a_notebook_and_can_be_scored_again(findings):
     html = findings._repr_html_()
     assert "<svg" in html and "<b>Customer" not in html
@@ -71,7 +91,11 @@ def test_findings_show_in_a_notebook_and_can_be_scored_again(findings):
         ([], {}, "Name one source"),
         ([shop(0)], {}, "not a single graph"),
         (["bags.jsonl"], {}, "Name a file as"),
-        ([[shop(0), shop(1)]], {"max_edge": 2}, "max_edge: no such name"),
+        (
+            [[shop(0), shop(1)]],
+            {"max_edge": 2},
+            "max_edge: no such name is known here; the nearest is max_edges",
+        ),
         ([[shop(0), shop(0)]], {}, r"graphs\[1\]: the id 'c00' is repeated"),
         ([[nx.Graph(), nx.Graph()]], {}, "no bag with a label"),
     ],

@@ -127,6 +127,13 @@ def test_a_sequential_p_value_stops_counting_once_it_is_settled():
     assert sequential_p(reached, enough=6) == 6 / 8
 
 
+def test_too_few_shuffles_leave_the_findings_untested(few, monkeypatch):
+    monkeypatch.setattr("relmine.pipeline.mine.permutation_test", lambda *_: ([1 / 9] * 10, 8, False))
+    result = mine_bags(few, **SMALL_SPACE)
+    assert (result.confirmation.test, result.structures[0].significant) == ("none", None)
+    assert codes(result) == ["not_tested"]
+
+
 def test_shuffles_stop_at_the_time_limit(few):
     request = MineRequest(time_limit=1e-9, **SMALL_SPACE)
     assert permutation_test(few, [50.0], request, Settings(), Progress()) == ([1.0], 0, False)
@@ -141,4 +148,5 @@ def test_the_result_depends_on_neither_order_nor_threads(bags, count):
     first = findings(np.arange(count), threads=1, seed=3)
     assert findings(np.random.default_rng(0).permutation(count), threads=2, seed=3) == first
     assert (first["seed"], len(first["fingerprint"])) == (3, 32)
-    assert findings(np.arange(count), seed=4)["structures"] != first["structures"]
+    if first["confirmation"]["test"] == "holdout":
+        assert findings(np.arange(count), seed=4)["structures"] != first["structures"]

@@ -21,6 +21,9 @@ from relmine.errors import InputError, LimitError
 if TYPE_CHECKING:
     import networkx as nx
 
+    Bag = nx.Graph[Any] | Iterable[nx.Graph[Any]]
+    Graphs = Iterable[Bag] | Mapping[Any, Bag]
+
 # Keys that are not attributes. An attribute with one of these names goes in the object under "attributes".
 NODE_KEYS = frozenset({"id", "label", "name", "entity", "attributes"})
 EDGE_KEYS = frozenset({"source", "target", "label", "name", "key", "id", "attributes"})
@@ -249,7 +252,7 @@ def _moment(bag: Json, key: str) -> datetime:
 
 
 def from_networkx(
-    graphs: Iterable[nx.Graph[Any] | Iterable[nx.Graph[Any]]],
+    graphs: Graphs,
     labels: Iterable[object] | None = None,
     ids: Iterable[str | int] | None = None,
     roots: Iterable[object] | None = None,
@@ -259,14 +262,18 @@ def from_networkx(
 ) -> BagSet:
     """A bag for each graph, or for each list of graphs.
 
-    What is not given here is read from `graph.graph`: "label", "id", "root" and "as_of".
+    What is not given here is read from `graph.graph`: "label", "id", "root" and "as_of". The graphs and
+    the labels may each be a mapping from the bags' ids.
     """
     import networkx as nx
 
     if isinstance(graphs, nx.Graph):
         raise InputError("Give a list of graphs, one for each bag, not a single graph.")
+    if isinstance(graphs, Mapping):
+        ids, graphs = list(graphs), list(graphs.values())
     bags = [list(bag) if isinstance(bag, list | tuple) else [bag] for bag in graphs]
-    given = {"label": labels, "id": ids, "root": roots, "as_of": as_of}
+    by_id = labels if isinstance(labels, Mapping) else None
+    given = {"label": labels if by_id is None else None, "id": ids, "root": roots, "as_of": as_of}
     lists = {key: list(values) for key, values in given.items() if values is not None}
     for key, values in lists.items():
         if len(values) != len(bags):
@@ -278,6 +285,13 @@ def from_networkx(
             raise InputError(f"graphs[{position}] is neither a NetworkX graph nor a list of them.")
         own = instances[0].graph if instances else {}
         bag = {"id": position, **own} | {key: values[position] for key, values in lists.items()}
+        if by_id is not None:
+            if bag["id"] not in by_id:
+                raise InputError(f"graphs[{position}]: `labels` has no key {bag['id']!r}, which is its id.")
+            bag["label"] = by_id[bag["id"]]
+        # This is how NumPy and pandas say that a value is not known.
+        if str(bag.get("label")) in ("nan", "<NA>"):
+            bag["label"] = None
         bag["graphs"] = [_node_link(graph, own_root=roots is None) for graph in instances]
         builder.add(bag, f"graphs[{position}]")
     return builder.build(label_text(positive), schema)

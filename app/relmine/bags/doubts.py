@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 from relmine.bags.bagset import BagSet
 from relmine.bags.cells import is_number
+from relmine.bags.exclusion import suggest
 from relmine.contract.base import Notice
+from relmine.wording import Wording
 
 # An attribute with more values than this holds names or free text.
 _MOST_CATEGORIES = 1000
@@ -14,6 +16,21 @@ _FEW_CATEGORIES = 3
 
 def doubts(bags: BagSet) -> list[Notice]:
     return _assumed_class(bags) + _untyped(bags) + _quoted_numbers(bags) + _two_spellings(bags)
+
+
+def unused_wording(wording: Wording, bags: BagSet) -> list[Notice]:
+    return [
+        Notice(
+            code="unknown_name",
+            message=f"The wording has the {noun} type {name!r}, but no bag has. {suggest(name, set(types))}",
+        )
+        for noun, names, types in (
+            ("node", wording.nodes, bags.node_type_names),
+            ("edge", wording.edges, bags.edge_type_names),
+        )
+        for name in names
+        if name not in types
+    ]
 
 
 def _assumed_class(bags: BagSet) -> list[Notice]:

@@ -117,10 +117,11 @@ def _summary(result: MineResult) -> str:
         line += f".\n{held.positive:,} and {held.negative:,} of them were held out, {which}"
     if result.request.structures:
         return f"{line}."
+    share = f", covering {space.least_share:.0%} of their class," if space.least_share else ""
     return (
         f"{line}.\n{'Searched all' if search.complete else 'Searched some'} structures up to "
-        f"max_parts={space.max_parts}, max_edges={space.max_edges}, max_conditions={space.max_conditions} "
-        f"in {search.seconds:.2f} s."
+        f"max_parts={space.max_parts}, max_edges={space.max_edges}, max_conditions={space.max_conditions}"
+        f"{share} in {search.seconds:.2f} s."
     )
 
 

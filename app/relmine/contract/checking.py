@@ -1,6 +1,7 @@
 """From a user's values to a model, or to one message that says what is wrong with them."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -18,6 +19,8 @@ def checked(model: type[Checked], values: Any, spell: Callable[[str], str] = str
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
-            cause = "no such name is known here"
+            known = getattr(model, "model_fields", ()) if len(first["loc"]) == 1 else ()
+            close = get_close_matches(str(first["loc"][0]), known, n=1)
+            cause = "no such name is known here" + (f"; the nearest is {spell(close[0])}" if close else "")
         path = ".".join(map(str, first["loc"]))
         raise InputError(f"{spell(path)}: {cause}." if path else f"{cause}.") from None

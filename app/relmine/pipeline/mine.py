@@ -188,6 +188,10 @@ def _permute(
         )
     except CancelledError:
         return untested("the permutation test was cancelled")
+    if not in_time and 1 / (shuffles + 1) > ALPHA:
+        return untested(
+            f"the time limit allowed only {shuffles} shuffles. Raise `time_limit`, or set `holdout`"
+        )
     confirmation.permutations = shuffles
     for finding, p_value in zip(findings, p_values, strict=True):
         finding.p_adjusted = p_value

@@ -10,7 +10,7 @@ import numpy as np
 
 from relmine.bags.bagset import UNLABELLED, BagSet
 from relmine.bags.binary import read_binary
-from relmine.bags.doubts import doubts
+from relmine.bags.doubts import doubts, unused_wording
 from relmine.bags.exclusion import exclude
 from relmine.bags.files import read_bags
 from relmine.bags.labels import class_counts, with_positive
@@ -98,7 +98,7 @@ def labelled_bags(source: Source, bags: BagSet) -> tuple[BagSet, list[Notice]]:
             f"{counts.positive + counts.negative:,}, is {positive if counts.positive else negative!r}. "
             "There must be bags of two classes."
         )
-    notices = doubts(bags)
+    notices = doubts(bags) + (unused_wording(source.wording, bags) if source.wording else [])
     if unlabelled := int((bags.labels == UNLABELLED).sum()):
         message = f"{unlabelled:,} of the {len(bags):,} bags have no label, and were left out."
         notices.append(Notice(code="unlabelled_bags", message=message))
