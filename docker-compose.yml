@@ -10,6 +10,9 @@ x-image: &image
 x-relmine: &relmine
   <<: *image
   stop_grace_period: 30s
+  env_file:
+    - path: .env
+      required: false
   environment:
     NEO4J_URI: bolt://neo4j:7687
     NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env}

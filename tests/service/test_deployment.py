@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -15,32 +16,43 @@ ROOT = Path(__file__).parents[2]
 SECRETS = {"NEO4J_PASSWORD": "secret-one", "RELMINE_API_KEY": "secret-two"}
 
 
-def compose(**variables):
-    command = [required("docker-compose"), "--env-file", ".env.example", "config", "--format", "json"]
-    variables |= {"PATH": os.environ["PATH"]}
-    return subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True)
+@pytest.fixture
+def compose(tmp_path):
+    """What Compose makes of the file, when these variables are filled in to a copy of .env.example."""
+
+    def compose(**variables):
+        shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+        filled = "".join(f"{name}={value}\n" for name, value in variables.items())
+        (tmp_path / ".env").write_text((ROOT / ".env.example").read_text() + filled)
+        command = [required("docker-compose"), "config", "--format", "json"]
+        only_path = {"PATH": os.environ["PATH"]}
+        return subprocess.run(command, cwd=tmp_path, env=only_path, capture_output=True, text=True)
+
+    return compose
 
 
 @pytest.mark.parametrize("missing", SECRETS)
-def test_compose_has_no_default_secret(missing):
+def test_compose_has_no_default_secret(compose, missing):
     refused = compose(**{name: value for name, value in SECRETS.items() if name != missing})
     assert refused.returncode
     assert f"Set {missing}" in refused.stderr
 
 
-def test_compose_runs_the_service_and_neo4j_with_sqlite_by_default():
-    services = json.loads(compose(**SECRETS).stdout)["services"]
+def test_compose_runs_the_service_and_neo4j_with_sqlite_by_default(compose):
+    services = json.loads(compose(**SECRETS, RELMINE_RETENTION_DAYS="7").stdout)["services"]
     assert set(services) == {"relmine", "neo4j"}
     assert not services["relmine"]["environment"]["RELMINE_DATABASE_URL"]
+    assert services["relmine"]["environment"]["RELMINE_RETENTION_DAYS"] == "7"
 
 
-def test_the_cluster_profile_shares_postgres_and_publishes_on_loopback_only():
+def test_the_cluster_profile_shares_postgres_and_publishes_on_loopback_only(compose):
     found = compose(**SECRETS, COMPOSE_PROFILES="cluster", POSTGRES_PASSWORD="secret-three")
     services = json.loads(found.stdout)["services"]
     variables = services["relmine"]["environment"]
     assert variables == services["worker"]["environment"]
     assert variables["RELMINE_DATABASE_URL"].startswith("postgresql://")
-    assert set(variables) - {"PGPASSWORD"} <= set(map(variable, Settings.model_fields))
+    ours = {name for name in variables if name.startswith(("RELMINE", "NEO4J"))}
+    assert ours <= set(map(variable, Settings.model_fields))
     assert {port["host_ip"] for one in services.values() for port in one.get("ports", [])} == {"127.0.0.1"}
     assert "secret-" not in str([(one.get("command"), one.get("healthcheck")) for one in services.values()])
 
