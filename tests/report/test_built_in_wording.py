@@ -47,6 +47,9 @@ at least 3 Oscars
 Movie -RELATED_TO> Movie -NOMINATED> Award[won=true]
 a film related to an earlier film that has won an Oscar
 
+Movie <ACTED_IN- Person*10 & Movie <ACTED_IN- Person*2 -NOMINATED> Award
+a film with at least 10 actors, including at least 2 actors previously nominated for an Oscar
+
 m:Movie <DIRECTED- Person -WROTE> @m
 a film with a director who also wrote it
 

@@ -113,6 +113,15 @@ branch whose earlier accounts were labelled "churned" about 20% of the time or l
 Molecule[logp>=3] -HAS_ATOM> Atom -BOND> Atom
 a molecule with a logp of 3 or more and an atom with a bond to another atom
 
+Customer -OPENED> Ticket*3 & Customer -OPENED> Ticket[topic=billing]*2
+a customer who opened at least 3 tickets, including at least 2 "billing" tickets
+
+Customer -OPENED> Ticket[age<=7]*3 & Customer -OPENED> Ticket[topic=billing]
+a customer who opened at least 3 tickets in the seven days before, and a "billing" ticket
+
+Customer -OPENED> Ticket*3 & Customer -OPENED> Ticket[age<=7] & Customer -LIVES_IN> City
+a customer who lives in a city and opened at least 3 tickets, including a ticket in the seven days before
+
 Host <T9- Host
 a host with a T9 edge from another host
 """

@@ -7,6 +7,7 @@ own clauses are set off by commas, and brackets close any other clause that more
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 
 from relmine.bags.schema import Schema
 from relmine.report import attributes, english, nouns
@@ -142,10 +143,25 @@ class _Teller:
         own = [phrase for phrase in phrases if phrase.startswith(("of ", "from "))][:1]
         clauses = [Clause(phrase) for phrase in phrases if phrase not in own]
         ordered = sorted(steps, key=_length)
-        for step in ordered:
-            enclose = depth > 0 and step is not ordered[-1]
-            clauses.append(self._step(place, step, subject, depth, enclose))
-        return own, clauses
+        # Telling a step may take conditions off its node, so see first which steps have none.
+        inclusions = [pair for pair in permutations(ordered, 2) if depth == 0 and _includes(*pair)]
+        told = {
+            step: self._step(place, step, subject, depth, enclose=depth > 0 and step is not ordered[-1])
+            for step in ordered
+        }
+        return own, clauses + self._merged(told, inclusions)
+
+    def _merged(self, told: dict[Step, Clause], inclusions: list[tuple[Step, Step]]) -> list[Clause]:
+        """Without "including", "at least 3 orders, and a large order" would seem to be four."""
+        for whole, some in inclusions:
+            if whole in told and some in told:
+                outer, inner = told[whole], told[some]
+                apart = self.parts[whole.to] is not self.parts[some.to]
+                if apart and outer.lead and outer.lead == inner.lead and not outer.open:
+                    text = f"{outer.text}, including {inner.text.removeprefix(inner.lead)}"
+                    told[some] = Clause(text, True, outer.lead)
+                    del told[whole]
+        return list(told.values())
 
     def _step(self, place: Place, step: Step, near: Subject, depth: int, enclose: bool) -> Clause:
         far = step.to
@@ -236,6 +252,14 @@ def _length(step: Step) -> tuple[int, int]:
         return 0, 0
     places = [step.to, *step.to.below()]
     return sum(len(place.steps) for place in places), sum(len(place.conditions) for place in places)
+
+
+def _includes(whole: Step, some: Step) -> bool:
+    """Whether one step counts all the neighbours of a kind, and the other leads to some of them."""
+    far = whole.to
+    counts_all = far.at_least > 1 and not (far.conditions or far.steps or whole.edge.conditions)
+    alike = (whole.edge.type, whole.outgoing, far.type) == (some.edge.type, some.outgoing, some.to.type)
+    return counts_all and alike and not (whole.back or some.back)
 
 
 def _each(gap: Gap) -> Gap:

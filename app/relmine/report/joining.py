@@ -41,7 +41,9 @@ def _sharing(clauses: Sequence[Clause], start: str, head: bool) -> str:
     rest = [clause._replace(text=clause.text.removeprefix(start)) for clause in clauses]
     if head:
         # Without the comma, the last noun's clause would seem to be about the others too.
-        return start + _listed(rest, head, comma=rest[-1].open and any(clause.lead for clause in rest[:-1]))
+        spreads = rest[-1].open and any(clause.lead for clause in rest[:-1])
+        dated = any(clause.text.endswith(" before") for clause in rest[:-1])
+        return start + _listed(rest, head, comma=spreads or dated)
     return start + "both " * (len(rest) == 2 and start != "with ") + _listed(rest, head)
 
 
