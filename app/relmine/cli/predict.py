@@ -54,7 +54,8 @@ def predict(
         print_json(result)
     else:
         print(printable(_listing(result, options.get("limit") or len(request.ids or ()) or _LISTED)))
-    print_warnings(result.warnings)
+    # The listing says itself where it stops.
+    print_warnings(one for one in result.warnings if as_json or one.code != "predictions_cut")
     if report:
         from relmine.report.page import render_report
 
@@ -71,7 +72,7 @@ def _listing(result: PredictResult, most: int) -> str:
         lines += ["", f"{one.probability:>6.1%}  {one.id}{f'  {one.name}' if one.name else ''}{label}"]
         lines += [f"        {reason.text}" for reason in one.reasons]
         for factor in one.factors:
-            value = "" if factor.value is None else f" is {factor.value:.4g}"
+            value = "" if factor.value is None or factor.structure else f" is {factor.value:.4g}"
             names = f" ({', '.join(node.name for node in factor.nodes)})" if factor.nodes else ""
             lines.append(f"        {factor.effect:+.2f} log-odds: {factor.feature}{value}{names}")
     if result.scored > most:

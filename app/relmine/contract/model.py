@@ -146,6 +146,7 @@ class Factor(Model):
     value: float | None
     effect: float = Field(description="What it added to the log-odds.")
     nodes: list[NamedNode] = Field([], description="The named objects that its value comes from.")
+    structure: bool = Field(False, description="Whether it is a structure, whose value is 1 or 0.")
 
 
 class Prediction(Model):

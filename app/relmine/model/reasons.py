@@ -104,9 +104,8 @@ class _Explainer:
 
     def explained(self, bag: int, chance: float) -> Prediction:
         model, moved = self._model, self._effects[bag]
-        near = sorted((-self._degrees[number][bag], number) for number in self._shortlists[bag])
         degrees = dict.fromkeys(_matches(model, self._inputs, bag, chance, self._most), 1.0)
-        degrees |= {number: -lowered for lowered, number in near if -lowered >= NEAR_DEGREE}
+        degrees |= self._near_matches(bag, list(degrees))
         columns = [
             one for one in np.argsort(-np.abs(moved), kind="stable")[: self._most].tolist() if moved[one]
         ]
@@ -117,6 +116,24 @@ class _Explainer:
         moves = [*(self._factor(bag, column, names) for column in columns), *self._likeness_factors(bag)]
         moves.sort(key=lambda factor: -abs(factor.effect))
         return _prediction(self._bags, bag, chance, reasons, moves[: self._most])
+
+    def _near_matches(self, bag: int, matches: list[int]) -> dict[int, float]:
+        """With their degrees, the nearest first. One that only adds to a match says nothing new."""
+        catalogue = self._model.catalogue
+
+        def outlines(number: int) -> set[Hashable]:
+            return {catalogue.outlines[part] for part in catalogue.members[number]}
+
+        near = [
+            (number, float(self._degrees[number][bag]))
+            for number in self._shortlists[bag]
+            if not any(outlines(match) <= outlines(number) for match in matches)
+        ]
+        return {
+            number: degree
+            for number, degree in sorted(near, key=lambda pair: -pair[1])
+            if degree >= NEAR_DEGREE
+        }
 
     def _shortlist(self, candidates: list[int], bag: int) -> list[int]:
         """Degrees are dear, so they are found only for the structures of which the bag lacks least."""
@@ -141,13 +158,14 @@ class _Explainer:
 
     def _factor(self, bag: int, column: int, names: dict[int, list[NamedNode]]) -> Factor:
         model, value, effect = self._model, self._inputs.table[bag, column], self._effects[bag, column]
-        if column < len(model.columns):
-            sources = model.features.sources(self._inputs.walker, bag, model.columns[column], effect > 0)
-            nodes = _named(self._bags, bag, sources.tolist())
-        else:
+        if column >= len(model.columns):
+            feature = f"{'matches' if value else 'does not match'} {model.names[column]}"
             nodes = names[column - len(model.columns)] if value else []
+            return Factor(feature=feature, value=value, effect=effect, nodes=nodes, structure=True)
+        sources = model.features.sources(self._inputs.walker, bag, model.columns[column], effect > 0)
         # The text of a float32 has only the digits that it really holds.
         shown = None if np.isnan(value) else float(str(value))
+        nodes = _named(self._bags, bag, sources.tolist())
         return Factor(feature=model.names[column], value=shown, effect=effect, nodes=nodes)
 
     def _likeness_factors(self, bag: int) -> Iterator[Factor]:
