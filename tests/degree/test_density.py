@@ -1,5 +1,6 @@
 import math
 import random
+import time
 from itertools import combinations
 
 import networkx as nx
@@ -123,9 +124,16 @@ def test_the_result_does_not_depend_on_threads_or_on_the_order_of_the_bags():
     ]
 
 
-def test_the_time_limit_gives_the_best_so_far_and_a_bound():
+def test_the_time_limit_gives_the_best_so_far_and_a_bound(monkeypatch):
+    class RunsOutOnceScoring(Progress):
+        def report(self, stage, done=0, total=None):
+            if "density" in stage:
+                monkeypatch.setattr(time, "perf_counter", lambda: clock() + 7200)
+
+    clock = time.perf_counter
     bags = as_bags(*random_bags(0, 1, attributes=True, count=40))
-    outcome = search_density(bags, SearchOptions(max_edges=1, max_parts=6, time_limit=1), pool=3, share=0)
+    options = SearchOptions(max_edges=1, max_parts=6, time_limit=3600)
+    outcome = search_density(bags, options, pool=3, share=0, progress=RunsOutOnceScoring())
     assert (outcome.summary.complete, outcome.summary.reason) == (False, "time_limit")
     assert outcome.found[0].log_density <= outcome.summary.missed_bound < 0
 
