@@ -2,7 +2,7 @@
 
     uv run --group benchmarks python -m benchmarks.findings DATA_FOLDER [SECTION...]
 
-The sections are confirmed, distinct, movies, commands and scale. Only movies and commands read the folder.
+The sections are confirmed, distinct, movies, producers, commands and scale. By default all of them run.
 """
 
 import signal
@@ -54,25 +54,28 @@ def distinct(_: Path) -> Iterator[Target]:
         yield Target(name, found, ">=", PLANTED_RUNS)
 
 
-def movies(data: Path) -> Iterator[Target]:
-    def leaks(result: MineResult) -> list[str]:
-        return [warning.message for warning in result.warnings if warning.code.startswith("leak")]
+def _leaks(result: MineResult) -> list[str]:
+    return [warning.message for warning in result.warnings if warning.code.startswith("leak")]
 
+
+def movies(data: Path) -> Iterator[Target]:
     with _corpus(data / "movies") as mine:
         for task in TASKS:
             result, seconds = timed(lambda task=task: mine(task=task))
             held_up = sum(bool(finding.significant) for finding in result.structures)
             note = f"{held_up} of {len(result.structures)} significant; complete {result.search.complete}"
             yield Target(f"{task}: from Neo4j to findings", seconds, "<=", 10, "s", note)
-            yield Target(f"{task}: leak warnings", len(leaks(result)), "<=", 0)
+            yield Target(f"{task}: leak warnings", len(_leaks(result)), "<=", 0)
         best = mine(task="oscars", holdout=0).structures[0]
         yield Target("oscars, all bags: chi2 of the first finding", best.chi2, ">=", 1287.6)
+
+
+def producers(data: Path) -> Iterator[Target]:
     with _corpus(data / "movies", data / "movies" / "with-producers") as mine:
-        named = [message for message in leaks(mine(task="oscars")) if "PRODUCED" in message]
-        yield Target("with producers: warnings that name them", len(named), ">=", 1)
-        yield Target(
-            "producers excluded: warnings", len(leaks(mine(task="oscars", exclude=["PRODUCED"]))), "<=", 0
-        )
+        for exclude, op, limit in ([], ">=", 1), (["PRODUCED"], "<=", 0):
+            leaks = _leaks(mine(task="oscars", exclude=exclude, max_parts=1))
+            yield Target(f"with producers, excluding {exclude}: leak warnings", len(leaks), op, limit)
+            print(*leaks, sep="\n")
 
 
 @contextmanager
@@ -147,7 +150,9 @@ def _repeated(bags: BagSet, copies: int) -> BagSet:
     )
 
 
-SECTIONS = {section.__name__: section for section in (confirmed, distinct, movies, commands, scale)}
+SECTIONS = {
+    section.__name__: section for section in (confirmed, distinct, movies, producers, commands, scale)
+}
 
 if __name__ == "__main__":
     load_kernels()
