@@ -1,6 +1,6 @@
 """Every step through every interface, on a corpus and on a generated world ten times its size.
 
-DATA holds the corpus, in IMDb's formats. Each interface starts from an empty home.
+DATA/movies holds the corpus, in IMDb's formats. Each interface starts from an empty home.
 """
 
 import json
@@ -166,7 +166,7 @@ def main(
 ) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        corpus = {way: measure(way, data.resolve(), scratch) for way in through}
+        corpus = {way: measure(way, data.resolve() / "movies", scratch) for way in through}
         print_costs("corpus", corpus)
         if times:
             generate(folder := scratch / "world", films=round(CORPUS_FILMS * times), **WORLD_YEARS)

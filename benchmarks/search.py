@@ -1,6 +1,6 @@
 """The search beside gBolt, the matcher beside rustworkx, and both on hubs and dense graphs.
 
-DATA holds folders in the TU format, and may hold top10.json with the right answers.
+DATA/graphs holds folders in the TU format, and may hold top10.json with the right answers.
 """
 
 import json
@@ -185,6 +185,7 @@ def hard_shapes() -> Iterator[Target]:
 
 
 def main(data: Path, race_on: list[str] = typer.Option(list(RACED), help="The sets to race on.")) -> None:  # noqa: B008
+    data /= "graphs"
     targets = list(exactness(data)) if (data / "top10.json").exists() else []
     for name in race_on:
         bags = read_bags(data / name, None)
