@@ -1,7 +1,6 @@
 """The 188 mutagenesis molecules from tables to structures, with the task that `relmine task new` writes."""
 
 import argparse
-import statistics
 from pathlib import Path
 
 from benchmarks.extract import loaded
@@ -18,7 +17,6 @@ DESCRIPTORS = ["ind1", "inda", "logp", "lumo"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="The folder that holds mutagenesis/.")
-    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     with loaded(options.data / "mutagenesis", "mutagenesis") as context:
         task = context.settings.home / "molecules"
@@ -28,18 +26,10 @@ def main() -> None:
             print(f"\nWith {title}:")
             for found in run(MineRequest(task=str(task), exclude=exclude, top=3), context).structures:
                 print(f"  {found.description}: {found.table}, significant: {found.significant}")
-            results = [
-                run(
-                    EvaluateRequest(task=str(task), exclude=exclude, methods=["top", "model"], seed=seed),
-                    context,
-                )
-                for seed in range(options.seeds)
-            ]
-            print(f"  10-fold accuracy of the larger class: {results[0].majority_accuracy:.1%}")
-            for method in results[0].methods:
-                each = [result.methods[method].accuracy for result in results]
-                spread = f"{min(each):.1%} to {max(each):.1%}"
-                print(f"  10-fold accuracy of {method}: {statistics.mean(each):.1%} ({spread} by seed)")
+            result = run(EvaluateRequest(task=str(task), exclude=exclude, methods=["top", "model"]), context)
+            print(f"  10-fold accuracy of the larger class: {result.majority_accuracy:.1%}")
+            for method, figures in result.methods.items():
+                print(f"  10-fold accuracy of {method}: {figures.accuracy:.1%}, complete: {figures.complete}")
 
 
 if __name__ == "__main__":

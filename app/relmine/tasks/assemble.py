@@ -41,17 +41,17 @@ class Piece:
 class Assembler:
     def __init__(self, task: Task, examples: Examples, nodes: Nodes) -> None:
         self.task, self.examples, self.nodes = task, examples, nodes
-        by_key = np.array(sorted(range(len(nodes.keys)), key=nodes.keys.__getitem__), np.int64)
+        by_key = np.array(sorted(range(len(nodes.keys)), key=nodes.keys.tolist().__getitem__), np.int64)
         self._node_of_rank = by_key[np.argsort(nodes.elements.types[by_key], kind="stable")]
         self._rank = np.empty(len(by_key), np.int64)
         self._rank[self._node_of_rank] = np.arange(len(by_key))
         # Nodes of one type and key are one entity. Entities are in order of type, then key.
-        keys = np.array(nodes.keys, object)[self._node_of_rank]
+        keys = nodes.keys[self._node_of_rank]
         types = nodes.elements.types[self._node_of_rank]
         first = np.concatenate([[True], (keys[1:] != keys[:-1]) | (types[1:] != types[:-1])])
         self._entity_of_rank = (np.cumsum(first) - 1).astype(np.int32)
         self.entity_keys, self.entity_types = keys[first], types[first]
-        self._entity_names = np.array(nodes.names, object)[self._node_of_rank[first]]
+        self._entity_names = nodes.names[self._node_of_rank[first]]
 
     def piece(self, batch: Batch, with_attributes: bool) -> Piece:
         count = len(batch.examples)

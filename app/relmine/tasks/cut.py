@@ -60,7 +60,8 @@ def cut_bags(
         start, end = int(records.window_starts(spec, as_of).min()), int(as_of.max())
         if history is None or start < history.start or end > history.end:
             span = (NEVER + 1, -(NEVER + 1)) if whole_history else (start, end)
-    earlier = np.setdiff1d(records.history_examples(examples, *span), wanted) if span else wanted[:0]
+    earlier = records.history_examples(examples, *span) if span else wanted[:0]
+    earlier = earlier[np.isin(earlier, wanted, invert=True, kind="table")]
 
     own_batches, earlier_batches = fetch_batches(reader, examples, [wanted, earlier])
     assembler = Assembler(reader.task, examples, fetch_nodes(reader, own_batches + earlier_batches))

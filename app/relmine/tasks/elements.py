@@ -77,7 +77,7 @@ def field_expressions(element: str, kind: Kind) -> list[str]:
 class ElementsBuilder:
     def __init__(self, where: str) -> None:
         self._where = where
-        self._count = 0
+        self.count = 0
         self._types: list[tuple[str, int]] = []
         self._columns: defaultdict[str, list[Column]] = defaultdict(list)
         self._dates: defaultdict[str, list[tuple[int, Ints, Ints]]] = defaultdict(list)
@@ -101,16 +101,16 @@ class ElementsBuilder:
             for attribute in kind.dates:
                 ends = np.array([UNDATED if end is None else end for end in next(remaining)], np.int64)
                 grains = np.array(next(remaining), np.int8)
-                self._dates[attribute].append((self._count, ends, grains))
+                self._dates[attribute].append((self.count, ends, grains))
                 seen = np.unique(grains[ends != UNDATED]).tolist()
                 self._grains.update((type_name, attribute, grain) for grain in seen)
         if isinstance(kind, NodeKind) and (mined := sorted(set(labels) & set(kind.labels))):
             self._add_values(type_name, LABELS, [mined] * count)
         self._types.append((type_name, count))
-        self._count += count
+        self.count += count
 
     def _add_values(self, type_name: str, attribute: str, values: Sequence[Any]) -> None:
-        owners = np.arange(self._count, self._count + len(values), dtype=np.int32)
+        owners = np.arange(self.count, self.count + len(values), dtype=np.int32)
         classes = set(map(type, values))
         if list in classes:
             self._lists.add(attribute)
@@ -148,7 +148,7 @@ class ElementsBuilder:
         codes = np.array([names.index(name) for name, _ in self._types], np.int32)
         dates = {}
         for attribute, pieces in self._dates.items():
-            dates[attribute] = whole = Dates(np.full(self._count, ALWAYS), np.zeros(self._count, np.int8))
+            dates[attribute] = whole = Dates(np.full(self.count, ALWAYS), np.zeros(self.count, np.int8))
             for first, known_from, grains in pieces:
                 whole.known_from[first : first + len(known_from)] = known_from
                 whole.grains[first : first + len(known_from)] = grains

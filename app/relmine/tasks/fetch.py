@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relmine.bags.bagset import Ints
 from relmine.errors import LimitError, UnavailableError
@@ -18,6 +19,8 @@ from relmine.tasks.examples import Examples
 from relmine.tasks.guard import check_query
 from relmine.tasks.reader import Reader
 from relmine.tasks.task import BAG, TOML, Task
+
+Texts = NDArray[np.object_]
 
 MAX_BAG_EDGES = 100_000
 MAX_EDGES = 50_000_000
@@ -48,11 +51,11 @@ class Batch:
 @dataclass(frozen=True)
 class Nodes:
     elements: Elements
-    keys: list[str]
-    names: list[str]
+    keys: Texts
+    names: Texts
     label_sets: set[tuple[str, ...]]
     ids: Ints  # Neo4j's, ascending
-    places: Ints  # where each of `ids` is in the lists above
+    places: Ints  # where each of `ids` is in the arrays above
 
 
 def fetch_batches(reader: Reader, examples: Examples, groups: list[Ints]) -> list[list[Batch]]:
@@ -145,22 +148,24 @@ def fetch_nodes(reader: Reader, batches: list[Batch]) -> Nodes:
     chunks = np.array_split(wanted, len(wanted) // _BATCH_NODES + 1)
     query = _node_query(reader.task)
     builder = ElementsBuilder(reader.task.file(TOML))
-    ids: list[int] = []
-    keys: list[str] = []
-    names: list[str] = []
+    # In arrays, which the garbage collector does not walk through again and again as it would growing lists.
+    ids: list[Ints] = []
+    keys: list[Texts] = []
+    names: list[Texts] = []
     label_sets = set()
     for rows in reader.each(lambda chunk: reader.rows(TOML, query, _nodes=chunk.tolist()), chunks):
         for labels, more_ids, more_keys, more_names, fields in rows:
             name = spec.node_type(labels)
             builder.add(name, spec.nodes.get(name), len(more_ids), list(zip(*fields, strict=True)), labels)
             label_sets.add(tuple(sorted(labels)))
-            ids += more_ids
-            keys += more_keys
-            names += more_names
-        reader.progress.report("reading nodes", len(ids), len(wanted))
-    if len(ids) < len(wanted):
+            ids.append(np.array(more_ids, np.int64))
+            keys.append(np.array(more_keys, object))
+            names.append(np.array(more_names, object))
+        reader.progress.report("reading nodes", builder.count, len(wanted))
+    if builder.count < len(wanted):
         raise UnavailableError("Nodes were deleted from the graph while their bags were being read.")
-    return Nodes(builder.build(), keys, names, label_sets, wanted, np.argsort(np.array(ids, np.int64)))
+    places = np.argsort(np.concatenate(ids))
+    return Nodes(builder.build(), np.concatenate(keys), np.concatenate(names), label_sets, wanted, places)
 
 
 def _node_query(task: Task) -> str:

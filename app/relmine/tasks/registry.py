@@ -40,11 +40,6 @@ def describe_task(name: str, context: Context) -> TaskInfo:
     )
 
 
-def list_tasks(context: Context) -> list[TaskInfo]:
-    names = [*built_in_names(), *(entry.name for entry in Store(context.settings).list("task"))]
-    return [describe_task(name, context) for name in names]
-
-
 def _readiness(task: Task, context: Context) -> tuple[bool | None, str | None]:
     try:
         with connect(context.settings, context.progress) as graph:
