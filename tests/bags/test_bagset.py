@@ -121,3 +121,12 @@ def test_a_part_survives_json(rooted):
 def test_a_badly_edited_part_is_explained(nodes, edges, cause):
     with pytest.raises(InputError, match=cause):
         part_from_json({"nodes": nodes, "edges": edges})
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("first", "beyond"), [(0, 30), (7, 19), (25, 99)])
+def test_consecutive_bags_are_those_that_take_gives(seed, first, beyond):
+    bags = odd_bags(seed)
+    quick, plain = bags.between(first, beyond), bags.take(np.arange(first, min(beyond, len(bags))))
+    assert fingerprint(quick) == fingerprint(plain)
+    assert (quick.ids, quick.roots.tolist()) == (plain.ids, plain.roots.tolist())

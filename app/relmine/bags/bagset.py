@@ -35,6 +35,12 @@ class Column:
         kept = kept[np.argsort(owners[kept], kind="stable")]
         return Column(owners[kept], self.values[kept], self.categories)
 
+    def between(self, first: int, beyond: int) -> "Column":
+        """The column of these consecutive owners, numbered from 0."""
+        # Bounds of a wider type would make NumPy copy all the owners.
+        kept = slice(*np.searchsorted(self.owners, np.array([first, beyond], self.owners.dtype)))
+        return Column(self.owners[kept] - first, self.values[kept], self.categories)
+
 
 @dataclass(frozen=True)
 class BagSet:
@@ -98,6 +104,37 @@ class BagSet:
             bag_graphs=bag_graphs,
             graph_nodes=graph_nodes,
             graph_edges=graph_edges,
+        )
+
+    def between(self, first: int, beyond: int) -> "BagSet":
+        """Consecutive bags. Unlike `take`, this costs nothing for the bags outside them."""
+        bag_graphs = self.bag_graphs[first : beyond + 1]
+        graphs = slice(bag_graphs[0], bag_graphs[-1] + 1)
+        graph_nodes, graph_edges = self.graph_nodes[graphs], self.graph_edges[graphs]
+        nodes, edges = (slice(int(starts[0]), int(starts[-1])) for starts in (graph_nodes, graph_edges))
+        return replace(
+            self,
+            ids=self.ids[first:beyond],
+            labels=self.labels[first:beyond],
+            as_of=None if self.as_of is None else self.as_of[first:beyond],
+            known_at=None if self.known_at is None else self.known_at[first:beyond],
+            bag_graphs=bag_graphs - bag_graphs[0],
+            graph_nodes=graph_nodes - nodes.start,
+            graph_edges=graph_edges - edges.start,
+            node_types=self.node_types[nodes],
+            edge_types=self.edge_types[edges],
+            sources=self.sources[edges] - nodes.start,
+            targets=self.targets[edges] - nodes.start,
+            roots=None
+            if self.roots is None
+            else np.maximum(self.roots[graphs.start : graphs.stop - 1] - nodes.start, -1),
+            node_columns={
+                name: one.between(nodes.start, nodes.stop) for name, one in self.node_columns.items()
+            },
+            edge_columns={
+                name: one.between(edges.start, edges.stop) for name, one in self.edge_columns.items()
+            },
+            node_entities=None if self.node_entities is None else self.node_entities[nodes],
         )
 
     def keep_elements(self, nodes: Ints, edges: Ints, graphs: Ints) -> "BagSet":

@@ -102,7 +102,7 @@ def write_bags(bags: BagSet, file: IO[bytes]) -> None:
     """
     schema = bags.schema.model_dump(mode="json", exclude_defaults=True)
     for start in range(0, len(bags), _BAGS_AT_ONCE):
-        for record in _as_records(bags.take(np.arange(start, min(start + _BAGS_AT_ONCE, len(bags))))):
+        for record in _as_records(bags.between(start, start + _BAGS_AT_ONCE)):
             record |= {"version": FORMAT_VERSION} | ({"schema": schema} if schema else {})
             file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
             schema.pop("wording", None)
