@@ -104,7 +104,10 @@ def predicted(text, count=2):
         "probability": 0.99999,
         "label": 1,
         "reasons": [reason, reason | {"matched": False, "degree": 0.8, "missing": [text]}],
-        "factors": [{"feature": text, "value": None, "effect": -0.5, "nodes": nodes}],
+        "factors": [
+            {"feature": text, "value": None, "effect": -0.5, "nodes": nodes},
+            {"feature": "matches a pen", "value": 1, "effect": 0.25, "structure": True},
+        ],
     }
     return PredictResult(
         model=text,

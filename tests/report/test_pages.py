@@ -41,6 +41,7 @@ def pages():
         ("train", "tree 100% 0.875 0.625 85.0% 0.300"),
         ("predict", ">99.9%"),
         ("predict", "80% match"),
+        ("predict", "-0.50 widget: missing widget +0.25 matches a pen widget"),
         ("matches", "It covers 40 bags"),
         ("matches", "widget 7 unknown Widgets: #0 · widget"),
         ("matches", "widget, and 5 more"),
