@@ -235,7 +235,7 @@ def test_mistakes_are_explained(shop, context, task_of, subtests):
 
 
 def test_limits_of_size_name_their_cause(shop, context, task_of, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(LimitError, match=r"example \d+, mostly KNOWS.*hub"):
+    with monkeypatch.context() as patch, pytest.raises(LimitError, match=r"example \d+, mostly LIKES.*hub"):
         patch.setattr(fetch, "MAX_BAG_EDGES", 60)
         extract(task_of(), {}, context)
     monkeypatch.setattr(fetch, "MAX_EDGES", 500)
