@@ -102,6 +102,8 @@ def test_a_task_trains_on_the_past_and_scores_later_films(
     assert {one["label"] for one in unlabelled["predictions"]} == {None} and "task_changed" not in codes(
         unlabelled
     )
+    of_training_years = as_json("predict", model, *years, "--examples", "unlabelled", "--limit", 1)
+    assert unlabelled["scored"] > of_training_years["scored"]
     best = unlabelled["predictions"][0]
     (alone,) = as_json("predict", model, "--id", best["id"])["predictions"]
     assert alone["probability"] == pytest.approx(best["probability"], abs=1e-5)

@@ -109,7 +109,7 @@ class PredictRequest(Source):
     )
     examples: Examples | None = Field(
         None,
-        description="Which bags to score. By default a task's unlabelled examples, or all that `params` "
+        description="Which bags to score. By default all a task's unlabelled examples, or all that `params` "
         "select when they are given; and every bag of a file.",
     )
     reasons: int = Field(3, ge=0, le=20, description="The most reasons of each kind for a prediction.")

@@ -21,9 +21,11 @@ _TARGETS = ("the negative class", "the positive class", "the positive class less
 
 def aggregate_name(aggregate: Aggregate) -> str:
     path = aggregate.path
-    rows = path_name(path)
-    if aggregate.where:
-        rows += " where " + " and ".join(_filter_name(path, one) for one in aggregate.where)
+    rows, conditions = path_name(path), " and ".join(_filter_name(path, one) for one in aggregate.where)
+    if conditions and aggregate.function == "exists" and path.rooted and not path.steps:
+        return f"{rows} has {conditions}"
+    if conditions:
+        rows += f" where {conditions}"
     return _FUNCTIONS.get(aggregate.function, aggregate.function + " {attribute} of {rows}").format(
         rows=rows,
         parent=_node_name(path.steps[-2].node if len(path.steps) > 1 else path.start),

@@ -22,7 +22,6 @@ DISTANCES = len(MEASURES) * len(TARGETS)
 
 _SURVEYED_BAGS = 4000
 _BATCH_BAGS = 4096
-_MOST_RUNS = 8
 
 
 @dataclass(frozen=True)
@@ -141,18 +140,12 @@ class FeatureTable:
         return Aggregator(self.aggregates)
 
 
-def batches(bags: BagSet, size: int | None = None, first: int = 0) -> Iterator[tuple[slice, BagSet]]:
-    """Runs of at most `size` bags, to bound memory, with their positions.
-
-    Taking a run costs a pass over the set that it is taken from, so a large set is cut in stages.
-    """
+def batches(bags: BagSet, size: int | None = None) -> Iterator[tuple[slice, BagSet]]:
+    """Runs of at most `size` bags, to bound memory, with their positions."""
     size = size or _BATCH_BAGS
-    if 0 < len(bags) <= size:
-        yield slice(first, first + len(bags)), bags
-        return
-    step = size * max(1, -(-len(bags) // (size * _MOST_RUNS)))
-    for start in range(0, len(bags), step):
-        yield from batches(bags.take(np.arange(start, min(start + step, len(bags)))), size, first + start)
+    for start in range(0, len(bags), size):
+        stop = min(start + size, len(bags))
+        yield slice(start, stop), bags if stop - start == len(bags) else bags.between(start, stop)
 
 
 def _has_identities(bags: BagSet, node_type: str | None) -> bool:
