@@ -54,7 +54,7 @@ def test_changes_go_by_the_parts_and_not_by_their_order_or_wording():
         ({"cron": "0 0 31 2 *"}, "no time"),
         ({"timezone": "Mars/Olympus"}, "IANA"),
         ({"timezone": "../zoneinfo/UTC"}, "IANA"),
-        ({"name": "a/b"}, "name"),
+        ({"name": "a/b"}, "name: Use up to 100 letters"),
         ({"job": {"kind": "mine", "bagset": "nothing"}}, "no bag set"),
     ],
 )

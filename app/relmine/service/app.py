@@ -15,6 +15,7 @@ from relmine.service.problems import problem
 from relmine.service.replies import PROBLEM_TYPE, problem_reply
 from relmine.service.routes import bagsets, jobs, models, operation, results, schedules, tasks
 from relmine.settings import Settings
+from relmine.store.blobs import NAME_PATTERN, NAME_RULE
 
 _DESCRIPTION = """
 Find the structures in a graph that predict a label. Submit a job with `POST /v1/jobs`; with `wait=60` the
@@ -66,6 +67,8 @@ def _field_problem(error: ErrorDetails, body: Any) -> FieldProblem:
         path, message = [*path, "kind"], f"It must be one of {', '.join(get_args(JobKind))}"
     elif error["type"] == "extra_forbidden":
         message = "No such field is known here"
+    elif error.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        message = f"Use {NAME_RULE}"
     return FieldProblem(field=".".join(map(str, path or [place]))[:200], message=message[:300])
 
 

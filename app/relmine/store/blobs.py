@@ -19,6 +19,7 @@ from relmine.store.tables import blobs
 Kind = Literal["bagset", "model", "task"]
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+NAME_RULE = "up to 100 letters, digits, dots, hyphens and underscores, starting with a letter or digit"
 # SQLite refuses a value of a billion bytes, and PostgreSQL one of a gibibyte.
 MAX_BYTES = 900 * 2**20
 
@@ -43,10 +44,7 @@ class Entry:
 
 def check_name(name: str) -> None:
     if not re.fullmatch(NAME_PATTERN, name):
-        raise InputError(
-            f"{name!r} cannot be a name: use up to 100 letters, digits, dots, hyphens and underscores, "
-            "starting with a letter or digit."
-        )
+        raise InputError(f"{name!r} cannot be a name: use {NAME_RULE}.")
 
 
 class Store:
