@@ -4,7 +4,7 @@ import operator
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -39,13 +39,16 @@ def peak_memory(pid: int | None = None, *, without: str = "") -> Iterator[Peak]:
     peak, done, process = Peak(), threading.Event(), psutil.Process(pid)
 
     def watch() -> None:
+        family, listed = [process], 0.0
         while not done.wait(0.02):
-            with suppress(psutil.Error):
-                family = [
-                    process,
-                    *(each for each in process.children(recursive=True) if each.name() != without),
-                ]
+            try:
+                # Listing descendants reads every process on the machine, which would slow what is measured.
+                if time.monotonic() > listed + 0.25:
+                    listed, descendants = time.monotonic(), process.children(recursive=True)
+                    family = [process, *(each for each in descendants if each.name() != without)]
                 peak.megabytes = max(peak.megabytes, sum(each.memory_info().rss for each in family) / 2**20)
+            except psutil.Error:
+                listed = 0.0
 
     watcher = threading.Thread(target=watch)
     watcher.start()
