@@ -10,7 +10,7 @@ from relmine.bags.jsonl import parse_bags
 from relmine.bags.labels import with_positive
 from relmine.contract.base import Notice
 from relmine.contract.model import PREDICTIONS_FILE, PredictBody, Prediction, PredictRequest, PredictResult
-from relmine.contract.source import Scalar, Source
+from relmine.contract.source import Source
 from relmine.errors import InputError, NotFoundError
 from relmine.model.reasons import brief_predictions, predictions
 from relmine.model.trained import TrainedModel
@@ -74,11 +74,9 @@ def bags_to_score(
             info.params | request.params if info.task in (source.task, request.task) else request.params
         )
         examples = request.examples or ("all" if request.params or request.ids else "unlabelled")
-        ids = request.ids
         # The parameters that chose the training examples would leave out the newest ones.
-        if ids is None and examples == "unlabelled" and not request.params:
-            ids = _unlabelled_ids(source.task, source.params, context)
-        loaded = load_source(source, context, ids=ids, examples=examples)
+        unselected = examples == "unlabelled" and not request.params
+        loaded = load_source(source, context, ids=request.ids, examples=examples, unselected=unselected)
         bags = loaded.bags
         if loaded.extraction and info.task_digest not in (None, loaded.extraction.task.digest):
             message = f"The task {source.task} differs from the one that the model was trained on."
@@ -89,21 +87,6 @@ def bags_to_score(
     if not len(bags):
         return bags, [Notice(code="nothing_to_score", message="No bag was chosen. See `examples`.")]
     return bags, notices + model.vocabulary.check(bags)
-
-
-def _unlabelled_ids(name: str, params: dict[str, Scalar], context: Context) -> list[str | int]:
-    """Selected or not."""
-    from relmine.tasks.catalog import find_task
-    from relmine.tasks.examples import read_examples
-    from relmine.tasks.params import resolve_params
-    from relmine.tasks.reader import Reader, read_graph
-
-    task = find_task(name, context)
-    values = resolve_params(task, params)
-    found = read_graph(context, lambda graph, _: read_examples(Reader(graph, task, values, context.progress)))
-    if not (ids := [found.ids[at] for at in np.flatnonzero(found.labels == UNLABELLED)]):
-        raise InputError(f"Every example of the task {task.name} has a label. Set `examples` or `ids`.")
-    return ids
 
 
 def _aligned(bags: BagSet, classes: tuple[str, str]) -> BagSet:

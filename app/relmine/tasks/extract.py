@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -79,13 +79,14 @@ def extraction(
     *,
     ids: Sequence[str | int] | None = None,
     examples: Which = "labelled",
+    unselected: bool = False,
     balance: int | None = None,
     seed: int = 0,
     shuffle_labels: bool = False,
 ) -> Extraction:
     """The bags of the selected examples in order of id, or those of `ids`, selected or not, in that order.
 
-    Labels are shuffled before track records are computed from them.
+    `unselected` takes the others too. Labels are shuffled before track records are computed from them.
     """
     values = resolve_params(task, params)
     repeatable = not _UNREPEATABLE.search(f"{task.examples_cypher}\n{task.bag_cypher}")
@@ -116,10 +117,13 @@ def extraction(
                 _keep_warm(subject, _Warm(version, warm.examples, history))
             return cut
 
-        cache = BagCache(context.settings.home, version, repr((subject, examples, sample and (sample, seed))))
+        key = repr((subject, examples, unselected, sample and (sample, seed)))
+        cache = BagCache(context.settings.home, version, key)
         if repeatable and (cached := cache.read()):
             return cached
         found = all_examples()
+        if unselected:
+            found = replace(found, selected=np.ones_like(found.selected))
         wanted = selected_examples(task, found, examples)
         if sample is not None:
             wanted = wanted[balanced(found.labels[wanted], [found.ids[at] for at in wanted], sample, seed)]
