@@ -65,7 +65,7 @@ def fetch_objects(settings: Settings, template: str, ids: list[str]) -> tuple[in
 
 
 @contextmanager
-def loaded(folder: Path, source: str = "imdb") -> Iterator[Context]:
+def loaded(folder: Path, source: str = "imdb", *, own_server: bool = False) -> Iterator[Context]:
     """A running server that holds the folder's tables, and an empty home for cached bags."""
     from relmine.contract.load import LoadRequest
     from relmine.db.connection import connect, keep_alive
@@ -73,7 +73,9 @@ def loaded(folder: Path, source: str = "imdb") -> Iterator[Context]:
     from relmine.pipeline.run import run
 
     with tempfile.TemporaryDirectory() as home:
-        context = Context(settings := Settings(home=Path(home)))
+        context = Context(
+            settings := Settings(home=Path(home), **({"neo4j_uri": None} if own_server else {}))
+        )
         if settings.neo4j_uri:
             yield context
             return

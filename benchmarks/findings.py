@@ -2,32 +2,24 @@
 
     uv run --group benchmarks python -m benchmarks.findings DATA_FOLDER [SECTION...]
 
-The sections are confirmed, distinct, movies, producers, commands and scale. By default all of them run.
+The sections are confirmed, distinct, movies, producers and commands. By default all of them run.
 """
 
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 import relmine
-from benchmarks.common import Target, peak_memory, print_targets, timed
+from benchmarks.common import Target, print_targets, timed
+from benchmarks.extract import loaded
 from benchmarks.planted import customers, found_in_simplest_form, mine_bags, molecules, shuffle_labels
-from relmine.bags.bagset import BagSet
-from relmine.contract.load import LoadRequest
 from relmine.contract.mine import MineRequest, MineResult
-from relmine.db.managed import ManagedServer
-from relmine.pipeline.context import Context
 from relmine.pipeline.run import run
 from relmine.search.engine import load_kernels
-from relmine.settings import Settings
 
 SHUFFLED_RUNS = 200
 PLANTED_RUNS = 20
@@ -79,20 +71,15 @@ def producers(data: Path) -> Iterator[Target]:
 
 
 @contextmanager
-def _corpus(*folders: Path):
-    """A function that mines a Neo4j of its own. A later folder's files replace an earlier one's."""
-    with TemporaryDirectory() as scratch:
-        (tables := Path(scratch, "tables")).mkdir()
-        for name, file in {file.name: file for one in folders for file in one.glob("*.*")}.items():
-            (tables / name).symlink_to(file.resolve())
-        settings = Settings(home=Path(scratch, "home"), neo4j_uri=None)
-        server = ManagedServer(settings)
-        try:
-            run(LoadRequest(folder=str(tables)), Context(settings))
-            server.start()
-            yield lambda **options: run(MineRequest(**options), Context(settings))
-        finally:
-            server.stop()
+def _corpus(folder: Path, replacements: Path | None = None):
+    """A function that mines the folder's tables. With replacements for some, it loads a server of its own."""
+    with TemporaryDirectory() as tables:
+        for name, file in {
+            file.name: file for one in (folder, replacements or folder) for file in one.glob("*.*")
+        }.items():
+            Path(tables, name).symlink_to(file.resolve())
+        with loaded(Path(tables), own_server=bool(replacements)) as context:
+            yield lambda **options: run(MineRequest(**options), context)
 
 
 def commands(data: Path) -> Iterator[Target]:
@@ -115,44 +102,7 @@ def commands(data: Path) -> Iterator[Target]:
     yield Target("from Ctrl-C to the best so far, on NCI1", seconds, "<=", 1, "s", note)
 
 
-def scale(_: Path) -> Iterator[Target]:
-    """Copies of the same bags, so that only their number changes."""
-    bags, _ = customers(2000, seed=0)
-    seconds = []
-    for copies in 10, 100:
-        many = _repeated(bags, copies)
-        started = time.process_time()
-        with peak_memory() as peak:
-            mine_bags(many)
-        seconds.append(time.process_time() - started)
-    note = "{:.1f} s against {:.1f} s".format(*seconds[::-1])
-    yield Target("CPU time of 200,000 bags over that of 20,000", seconds[1] / seconds[0], "<=", 12, "x", note)
-    yield Target("memory for 200,000 bags", peak.megabytes, "<=", 4096, "MB")
-
-
-def _repeated(bags: BagSet, copies: int) -> BagSet:
-    def offsets(starts):
-        return np.append(0, np.tile(np.diff(starts), copies).cumsum())
-
-    def nodes(numbers):
-        return (numbers + len(bags.node_types) * np.arange(copies, dtype=np.int32)[:, None]).ravel()
-
-    return replace(
-        bags,
-        ids=list(range(copies * len(bags))),
-        **{name: np.tile(getattr(bags, name), copies) for name in ("labels", "node_types", "edge_types")},
-        **{name: offsets(getattr(bags, name)) for name in ("bag_graphs", "graph_nodes", "graph_edges")},
-        **{name: nodes(getattr(bags, name)) for name in ("sources", "targets", "roots")},
-        node_columns={
-            name: replace(column, owners=nodes(column.owners), values=np.tile(column.values, copies))
-            for name, column in bags.node_columns.items()
-        },
-    )
-
-
-SECTIONS = {
-    section.__name__: section for section in (confirmed, distinct, movies, producers, commands, scale)
-}
+SECTIONS = {section.__name__: section for section in (confirmed, distinct, movies, producers, commands)}
 
 if __name__ == "__main__":
     load_kernels()

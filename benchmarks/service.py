@@ -1,6 +1,6 @@
 """The service as its clients see it: a whole job, polling under load, cancelling, predicting, and memory.
 
-DATA holds the movie corpus. It is loaded into a new Neo4j, unless NEO4J_URI names one that holds it already.
+DATA/movies holds the corpus. It is loaded into a new Neo4j, unless NEO4J_URI names one that holds it already.
 """
 
 import asyncio
@@ -141,7 +141,7 @@ def main(data: Path, only: Annotated[list[str] | None, typer.Option(help=", ".jo
         if settings.neo4j_uri is None:
             graph = changed(settings, home=folder / "graph")
             stack.callback((server := ManagedServer(graph)).stop)
-            run(LoadRequest(source="imdb", folder=str(data)), Context(graph))
+            run(LoadRequest(source="imdb", folder=str(data / "movies")), Context(graph))
             login = server.start()
             settings = changed(settings, neo4j_uri=login.uri, neo4j_password=login.password)
         service = stack.enter_context(running_service(settings))
