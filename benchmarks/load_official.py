@@ -58,7 +58,7 @@ def main(keep: Annotated[Path | None, typer.Option(help="Keeps the dumps for the
             result, seconds = timed(lambda: load_command(Path(scratch, "home"), folder))
     read = {table["name"]: table["read"] for table in result["tables"]}
     nodes, relationships = (sum(it["loaded"] for it in result[kind]) for kind in ("nodes", "relationships"))
-    note = f"{read['principals']:,} credit rows, {nodes:,} nodes, {relationships:,} relationships, {seconds:.0f} s"
+    note = f"{read['principals']:,} credits, {nodes:,} nodes, {relationships:,} edges, {seconds:.0f} s"
     print_targets([Target("memory at the official size", peak.megabytes, "<=", 4e9 / 2**20, "MB", note)])
 
 
