@@ -66,7 +66,8 @@ def _of_both_classes(labels: Ints, most: int) -> Mask:
     """The first `most`, but as many of each class as a rare one allows."""
     sizes = np.bincount(labels)
     kept = np.minimum(sizes, np.maximum(most // 2, most - sizes[::-1]))
-    return np.where(labels, labels.cumsum() <= kept[1], (1 - labels).cumsum() <= kept[0])
+    chosen: Mask = np.where(labels, labels.cumsum() <= kept[1], (1 - labels).cumsum() <= kept[0])
+    return chosen
 
 
 class _Fold:
