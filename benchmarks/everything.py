@@ -55,7 +55,7 @@ def steps(folder: Path) -> dict[str, Step]:
         "load": Step("load", {"source": "imdb", "folder": str(folder)}),
         "extract": Step("mine", OSCARS | {"max_edges": 0, "max_conditions": 0, "max_parts": 1}),
         "mine": Step("mine", OSCARS),
-        "mine and report": Step("mine", OSCARS, report=True),
+        "report": Step("mine", OSCARS, report=True),
         "evaluate": Step("evaluate", OSCARS | {"test_from": "1993"}),
         "train": Step("train", OSCARS | {"name": "timed"}),
         "predict": Step("predict", {"model": "timed", "params": {"first_year": 2001, "last_year": 2005}}),
