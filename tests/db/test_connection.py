@@ -39,6 +39,6 @@ def test_a_probe_starts_nothing(tmp_path):
 
 
 def test_a_quoted_name_stays_a_name(empty_graph):
-    for name in ["a b", "a` RETURN 1 //", "a\\u0060 RETURN 1 //"]:
+    for name in ["a b", "a` RETURN 1 //", "a\\u0060 RETURN 1 //", "a\\u005Cu0060", "C:\\users"]:
         [(keys,)] = empty_graph.read(f"RETURN keys({{{quoted(name)}: 1}})")
-        assert keys == [name.replace("\\u0060", "`")]
+        assert keys == [name]

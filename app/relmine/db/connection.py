@@ -38,8 +38,8 @@ class Graph:
 
 
 def quoted(name: str) -> str:
-    """A label, type or property name as Cypher text. Cypher reads \\u0060 as a backtick, even in a name."""
-    return "`" + name.replace("\\u0060", "`").replace("`", "``") + "`"
+    r"""A label, type or property name as Cypher text. Cypher reads \u0060 as a backtick, even in a name."""
+    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
 
 
 @contextmanager
