@@ -9,7 +9,6 @@ import multiprocessing
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -29,6 +28,7 @@ LABEL_COUNTS = {
     "acclaimed": [(1_309, 9_684), (1_093, 8_880)],
 }
 HAND_RULE_COVERS = (79, 457)
+TURNS = 3
 
 _FILM = PartNode("Movie")
 # A drama of 120 minutes or more with an actor nominated in the ten years before.
@@ -127,20 +127,23 @@ def main() -> None:
         task = find_task("oscars", context)
         oscars, first_seconds = timed(lambda: uncached("oscars", context))
         check_contents(context, oscars)
-        started = time.process_time()
-        _, seconds = timed(lambda: uncached("oscars", context), repeats=3)
-        own_seconds = (time.process_time() - started) / 3
+        turns = []
+        # In turns, since the speed of a shared machine drifts from one minute to the next.
+        for _ in range(TURNS):
+            _, seconds = timed(lambda: uncached("oscars", context), repeats=3)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                edges, baseline = pool.submit(
+                    fetch_objects, context.settings, task.bag_cypher, oscars.bags.ids
+                ).result()
+            assert edges == len(oscars.bags.sources)
+            turns.append((seconds, baseline))
+        seconds, baseline = map(statistics.median, zip(*turns, strict=True))
         _, cached_seconds = timed(lambda: extract(task, {}, context), repeats=3)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            edges, baseline = pool.submit(
-                fetch_objects, context.settings, task.bag_cypher, oscars.bags.ids
-            ).result()
-        assert edges == len(oscars.bags.sources)
         service = replace(context, remote=True)
         by_id = [timed(lambda id=id: extract(task, {}, service, ids=[id]))[1] for id in oscars.bags.ids[::60]]
     print(f"oscars: {len(oscars.bags):,} bags, {edges:,} relationships")
     print(f"  as objects with the plain driver {baseline:.1f} s")
-    print(f"  into arrays {seconds:.2f} s, with {own_seconds:.2f} s of this process's CPU")
+    print(f"  into arrays {seconds:.2f} s")
     print(f"  on a server that has just started {first_seconds:.2f} s; from the cache {cached_seconds:.2f} s")
     print(f"  the first bag by id, which reads all the history, {by_id[0]:.1f} s")
     print_targets(

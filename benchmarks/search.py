@@ -104,10 +104,14 @@ def race(name: str, bags: BagSet) -> Iterator[Target]:
         yield Target(f"{name}, {edges} edges: against gBolt", peer_seconds / seconds, ">=", share, "x", note)
         note = f"gBolt {peer_megabytes:.0f} MB"
         yield Target(f"{name}, {edges} edges: memory", megabytes, "<=", peer_megabytes + 300, "MB", note)
-    both = best_run(bags, 10, plain=True, max_edges=10, threads=2).summary.seconds
-    yield Target(
-        f"{name}, 10 edges: two threads against one", seconds / both, ">=", 1.6, "x", f"{both:.3f} s"
-    )
+    # In turns, since the speed of a shared machine drifts from one minute to the next.
+    turns = [
+        [best_run(bags, 10, plain=True, max_edges=10, threads=count).summary.seconds for count in (1, 2)]
+        for _ in range(REPEATS)
+    ]
+    one, two = np.median(turns, axis=0).tolist()
+    note = f"{two:.3f} s against {one:.3f} s"
+    yield Target(f"{name}, 10 edges: two threads against one", one / two, ">=", 1.6, "x", note)
 
 
 def exactness(data: Path) -> Iterator[Target]:

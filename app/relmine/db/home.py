@@ -34,6 +34,8 @@ server.memory.pagecache.size={page_cache}
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
 dbms.security.allow_csv_import_from_file_urls=false
+# A node with this many relationships keeps them by type, so a template that follows one type skips the rest.
+db.relationship_grouping_threshold=8
 # An empty database takes 2 MB, and the logs of a load do not outgrow the graph.
 db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
