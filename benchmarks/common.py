@@ -6,16 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import psutil
 from rich.console import Console
 from rich.table import Table
 
-Result = TypeVar("Result")
 
-
-def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
     """The result, and the least wall time in seconds."""
     times = []
     for _ in range(repeats):

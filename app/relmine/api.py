@@ -1,17 +1,15 @@
 """relmine from Python: the requests of the CLI and the REST API, on NetworkX graphs too."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
+from typing import Any, Unpack, cast
 
 from pydantic import BaseModel, PrivateAttr
 
 from relmine.bags.binary import read_binary
-from relmine.bags.builder import from_networkx
+from relmine.bags.builder import Graphs, from_networkx
 from relmine.bags.labels import label_text
 from relmine.contract.base import Model
 from relmine.contract.checking import checked
@@ -25,10 +23,6 @@ from relmine.interrupt import Notes, cancel_on_interrupt
 from relmine.pipeline.context import Context
 from relmine.pipeline.run import run
 
-if TYPE_CHECKING:
-    from relmine.bags.builder import Graphs
-
-Shown = TypeVar("Shown", bound="_Shown")
 _MODEL_FILE = "model.relmine"
 
 
@@ -145,7 +139,7 @@ def predict(
     return _run(PredictRequest, Predictions, graphs, None, {**options, "model": model})
 
 
-def _run(
+def _run[Shown: _Shown](
     request_type: type[Any],
     result_type: type[Shown],
     graphs: Graphs | None,

@@ -10,7 +10,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserWideCacheLocator
@@ -18,8 +18,6 @@ from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from relmine.progress import announce_compiling
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from relmine\.([\w.]+) import", re.MULTILINE)
@@ -63,25 +61,25 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return compiled
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It is cached, and releases the GIL."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
     return cast(
         Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
     )
 
 
-def hot_subkernel(function: Function) -> Function:
+def hot_subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A subkernel that makes no array, and so is spared the reference counts of those that it is given."""
     return cast(Function, numba.njit(**_HOT)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A hot subkernel that is copied into its callers, where a call would cost more than its work."""
     return cast(Function, numba.njit(forceinline=True, **_HOT)(function))

@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 from relmine.errors import InputError, UnavailableError
 from relmine.progress import Progress
 from relmine.settings import Settings
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # How long a cluster may be out of reach, or without a worker, before the work fails.
 CLUSTER_PATIENCE_SECONDS = 20.0
@@ -25,7 +22,7 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item, Progress], Result],
     items: Iterable[Item],
     settings: Settings,
@@ -46,7 +43,7 @@ def parallel_map(
     return thread_map(function, work, progress, stage=stage, threads=threads)
 
 
-def thread_map(
+def thread_map[Item, Result](
     function: Callable[[Item, Progress], Result],
     items: Iterable[Item],
     progress: Progress,
@@ -71,7 +68,7 @@ def thread_map(
     return results
 
 
-def _cluster_map(
+def _cluster_map[Item, Result](
     function: Callable[[Item, Progress], Result],
     items: Sequence[Item],
     address: str,
@@ -142,7 +139,9 @@ class _Shared:
         return self.value
 
 
-def _call(release: str, wanted: Any, function: Callable[[Any, Progress], Result], item: _Shared) -> Result:
+def _call[Result](
+    release: str, wanted: Any, function: Callable[[Any, Progress], Result], item: _Shared
+) -> Result:
     """Runs on a worker. Dask cannot interrupt a task, so a thread watches whether it is still wanted."""
     if release != version("relmine"):
         raise InputError(f"A Dask worker has relmine {version('relmine')}, and this process has {release}.")

@@ -24,7 +24,7 @@ class Progress:
         if self.cancelled.is_set():
             raise CancelledError("Cancelled.")
 
-    def silent(self) -> "Progress":
+    def silent(self) -> Progress:
         """For inner work, such as a fold: reports nothing, but is cancelled together with this one."""
         inner = Progress()
         inner.cancelled = self.cancelled

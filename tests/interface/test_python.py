@@ -1,3 +1,4 @@
+import inspect
 import os
 import re
 from pathlib import Path
@@ -117,3 +118,8 @@ def test_mistakes_are_explained(arguments, options, message):
 )
 def test_keywords_and_options_are_the_fields_of_their_request(names, model):
     assert {*names, "kind"} == set(model.model_fields)
+
+
+@pytest.mark.parametrize("name", ["mine", "evaluate", "train", "predict"])
+def test_a_notebook_can_show_the_signature(name):
+    assert "graphs: Graphs | None = None" in str(inspect.signature(getattr(relmine, name)))

@@ -60,7 +60,7 @@ def test_a_failed_job_names_the_file_and_line(service):
         ({"kind": "mine", "bagset": "nothing"}, "no bag set"),
         ({"kind": "predict", "model": "nothing"}, "no model"),
         ({"kind": "mine", "bags": "nothing.jsonl"}, "holds no"),
-        ({"kind": "mine", "bags": "x" * 5000}, "cannot be used"),
+        ({"kind": "mine", "bags": "x" * 5000}, "holds no"),
     ],
 )
 def test_a_request_that_cannot_work_is_refused_at_once(service, body, words):

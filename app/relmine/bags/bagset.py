@@ -28,14 +28,14 @@ class Column:
     values: Floats  # float64: finite numbers, or positions in `categories`
     categories: tuple[str, ...] | None = None  # sorted; booleans are "false" and "true"
 
-    def take(self, renumbered: Ints) -> "Column":
+    def take(self, renumbered: Ints) -> Column:
         """The column after old owner i became `renumbered[i]`, or was dropped if that is -1."""
         owners = renumbered[self.owners]
         kept = np.flatnonzero(owners >= 0)
         kept = kept[np.argsort(owners[kept], kind="stable")]
         return Column(owners[kept], self.values[kept], self.categories)
 
-    def between(self, first: int, beyond: int) -> "Column":
+    def between(self, first: int, beyond: int) -> Column:
         """The column of these consecutive owners, numbered from 0."""
         # Bounds of a wider type would make NumPy copy all the owners.
         kept = slice(*np.searchsorted(self.owners, np.array([first, beyond], self.owners.dtype)))
@@ -87,10 +87,10 @@ class BagSet:
         """The graph of each node."""
         return owners_of(self.graph_nodes)
 
-    def with_labels(self, labels: Ints) -> "BagSet":
+    def with_labels(self, labels: Ints) -> BagSet:
         return replace(self, labels=labels.astype(np.int8))
 
-    def take(self, positions: Ints) -> "BagSet":
+    def take(self, positions: Ints) -> BagSet:
         """The bags at these distinct positions, in that order. Types and entities keep their numbers."""
         graphs, bag_graphs = take_ranges(self.bag_graphs, positions)
         nodes, graph_nodes = take_ranges(self.graph_nodes, graphs)
@@ -106,7 +106,7 @@ class BagSet:
             graph_edges=graph_edges,
         )
 
-    def between(self, first: int, beyond: int) -> "BagSet":
+    def between(self, first: int, beyond: int) -> BagSet:
         """Consecutive bags. Unlike `take`, this costs nothing for the bags outside them."""
         bag_graphs = self.bag_graphs[first : beyond + 1]
         graphs = slice(bag_graphs[0], bag_graphs[-1] + 1)
@@ -137,7 +137,7 @@ class BagSet:
             node_entities=None if self.node_entities is None else self.node_entities[nodes],
         )
 
-    def keep_elements(self, nodes: Ints, edges: Ints, graphs: Ints) -> "BagSet":
+    def keep_elements(self, nodes: Ints, edges: Ints, graphs: Ints) -> BagSet:
         """Only these nodes and edges, and these graphs' roots, renumbered. The caller sets the offsets."""
         new_node = _renumbering(nodes, len(self.node_types))
         new_edge = _renumbering(edges, len(self.edge_types))

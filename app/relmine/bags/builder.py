@@ -1,7 +1,5 @@
 """Bags, given one at a time as node-link graphs, checked and packed into a `BagSet`."""
 
-from __future__ import annotations
-
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,8 +19,8 @@ from relmine.errors import InputError, LimitError
 if TYPE_CHECKING:
     import networkx as nx
 
-    Bag = nx.Graph[Any] | Iterable[nx.Graph[Any]]
-    Graphs = Iterable[Bag] | Mapping[Any, Bag]
+type Bag = nx.Graph[Any] | Iterable[nx.Graph[Any]]
+type Graphs = Iterable[Bag] | Mapping[Any, Bag]
 
 # Keys that are not attributes. An attribute with one of these names goes in the object under "attributes".
 NODE_KEYS = frozenset({"id", "label", "name", "entity", "attributes"})

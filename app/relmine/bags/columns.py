@@ -19,7 +19,7 @@ class Codes(dict[str, int]):
         self[name] = code = len(self)
         return code
 
-    def in_order(self, codes: "array[int]") -> tuple[tuple[str, ...], Ints]:
+    def in_order(self, codes: array[int]) -> tuple[tuple[str, ...], Ints]:
         """The names sorted, and `codes` as positions among them."""
         names = tuple(sorted(self))
         position = np.empty(len(names), np.int32)

@@ -14,14 +14,13 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from relmine.errors import InputError
 
 Options = dict[str, Any]
-Request = TypeVar("Request")
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ReportOption = Annotated[Path | None, typer.Option("--report", metavar="F.html", help="Write a report page.")]
@@ -126,7 +125,7 @@ def read_structures(path: Path) -> Any:
     return structures
 
 
-def build_request(model: type[Request], options: Options, **more: Any) -> Request:
+def build_request[Request](model: type[Request], options: Options, **more: Any) -> Request:
     """The request for these options and for those of `more` that are not None."""
     from relmine.contract.checking import checked
 

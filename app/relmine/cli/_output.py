@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from relmine.contract.base import Model, Notice
 
 
-def print_json(result: "Model") -> None:
+def print_json(result: Model) -> None:
     sys.stdout.buffer.write(result.model_dump_json(indent=2).encode() + b"\n")
     sys.stdout.flush()
 
 
-def print_warnings(warnings: Iterable["Notice"]) -> None:
+def print_warnings(warnings: Iterable[Notice]) -> None:
     for warning in warnings:
         print(f"Warning: {printable(warning.message)}", file=sys.stderr)
 

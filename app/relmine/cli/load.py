@@ -43,7 +43,7 @@ def load(
         print(printable(_summary(result)))
 
 
-def _summary(result: "LoadResult") -> str:
+def _summary(result: LoadResult) -> str:
     elements = [it for it in [*result.nodes, *result.relationships] if it.read or it.removed]
     width = max(
         len(name)
@@ -55,7 +55,7 @@ def _summary(result: "LoadResult") -> str:
             f"{cell:>12,}" if isinstance(cell, int) else f"{cell!s:>12}" for cell in cells
         )
 
-    def lines(name: str, counts: "RowCounts", *more: int) -> list[str]:
+    def lines(name: str, counts: RowCounts, *more: int) -> list[str]:
         reasons = [f"    skipped {count:,}: {reason}" for reason, count in counts.skipped.items()]
         return [line(name, counts.read, counts.loaded, counts.read - counts.loaded, *more), *reasons]
 

@@ -1,7 +1,5 @@
 """`relmine mine`."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import textwrap

@@ -76,7 +76,7 @@ def check(
         print_warnings(found.warnings)
 
 
-def _figures(found: "TaskCheck") -> list[str]:
+def _figures(found: TaskCheck) -> list[str]:
     def sizes(median: float, largest: int, means: dict[str, float]) -> str:
         each = ", ".join(f"{name or '(no label)'} {mean:,.2f}" for name, mean in means.items())
         return f"median {median:,.0f}, largest {largest:,}" + (each and f"; on average {each}")

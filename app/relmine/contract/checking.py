@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from relmine.errors import InputError
 
-Checked = TypeVar("Checked")
 
-
-def checked(model: type[Checked], values: Any, spell: Callable[[str], str] = str) -> Checked:
+def checked[Checked](model: type[Checked], values: Any, spell: Callable[[str], str] = str) -> Checked:
     """Validate `values`. `spell` writes the path of a field the way that the user knows it."""
     try:
         return TypeAdapter(model).validate_python(values)

@@ -1,7 +1,7 @@
 """Jobs, schedules, uploads and errors, as the REST API shows them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -21,8 +21,6 @@ from relmine.contract.model import (
 from relmine.contract.source import Scalar
 from relmine.contract.task import TaskFiles, TaskInfo
 
-Item = TypeVar("Item")
-
 Name = Annotated[str, Field(pattern=MODEL_NAME)]
 JobKind = Literal["mine", "evaluate", "train", "predict", "features", "load"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -36,7 +34,7 @@ JobResult = Annotated[
 ]
 
 
-class Page(Model, Generic[Item]):
+class Page[Item](Model):
     items: list[Item]
     next: str | None = Field(description="Send it as `cursor` for the next page. Null on the last.")
 

@@ -149,7 +149,7 @@ class ServerHome:
         try:
             process = psutil.Process(int(self.pid_file.read_text()))
             return process if self.home_flag in process.cmdline() else None
-        except (FileNotFoundError, psutil.Error):
+        except FileNotFoundError, psutil.Error:
             return None
 
     def is_wanted(self) -> bool:

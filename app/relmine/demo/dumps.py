@@ -1,7 +1,5 @@
 """Writes a generated world in the formats of IMDb's dumps and of the files that go with them."""
 
-from __future__ import annotations
-
 import gzip
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice

@@ -38,7 +38,7 @@ class TypedPath:
     start: str | None = None
     steps: tuple[Step, ...] = ()
 
-    def then(self, step: Step) -> "TypedPath":
+    def then(self, step: Step) -> TypedPath:
         return TypedPath(self.rooted, self.start, (*self.steps, step))
 
     @property
@@ -68,13 +68,13 @@ class Rows(NamedTuple):
     edges: Ints  # -1 with no step
     nodes: Ints
 
-    def where(self, kept: Mask) -> "Rows":
+    def where(self, kept: Mask) -> Rows:
         if kept.all():
             return self
         positions = np.flatnonzero(kept)
         return Rows(*(column[positions] for column in self))
 
-    def of(self, bag: int) -> "Rows":
+    def of(self, bag: int) -> Rows:
         start, stop = np.searchsorted(self.bags, np.array([bag, bag + 1], self.bags.dtype))
         return Rows(*(column[start:stop] for column in self))
 

@@ -65,9 +65,9 @@ def _has_both(labels: Ints) -> bool:
 
 def measure(tables: Sequence[Table], positive: Sequence[bool]) -> list[Holdout]:
     """The figures for a fixed list's held-out tables. `positive` is what each favoured in the search."""
-    favoured = list(map(seen_from, tables, positive))
+    favoured = list(map(seen_from, tables, positive, strict=True))
     p_values = list(map(fisher_p, favoured))
-    return list(map(_figures, tables, favoured, p_values, holm(p_values)))
+    return list(map(_figures, tables, favoured, p_values, holm(p_values), strict=True))
 
 
 def _figures(table: Table, favoured: Table, p_value: float, p_adjusted: float) -> Holdout:

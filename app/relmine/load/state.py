@@ -8,7 +8,6 @@ and after it reads, and reads again if they differ. Readers write nothing, and i
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from relmine.db.connection import Graph
 from relmine.errors import InputError
@@ -19,7 +18,6 @@ GRAPH_VERSION = 1
 # A load whose heartbeat is older than this has died.
 SILENCE_SECONDS = 15
 
-T = TypeVar("T")
 
 _RECORDS = f"""
 MATCH (load:{LOAD_LABEL})
@@ -75,7 +73,7 @@ def wait_for_loads(graph: Graph, progress: Progress) -> list[LoadRecord]:
         time.sleep(0.25)
 
 
-def read_whole(graph: Graph, read: Callable[[list[LoadRecord]], T], progress: Progress | None = None) -> T:
+def read_whole[T](graph: Graph, read: Callable[[list[LoadRecord]], T], progress: Progress | None = None) -> T:
     """Call `read` until it has seen the graph between loads, and return its result or raise its error."""
     while True:
         before = wait_for_loads(graph, progress or Progress())

@@ -47,7 +47,7 @@ def load_model(data: bytes, name: str = "The model") -> TrainedModel:
         newer = document["version"] > FORMAT_VERSION
     except LimitError:
         raise
-    except (OSError, EOFError, zlib.error, LookupError, TypeError, ValueError):
+    except OSError, EOFError, zlib.error, LookupError, TypeError, ValueError:
         raise InputError(f"{name} is not a relmine model, or is truncated.") from None
     if newer:
         raise InputError(
@@ -56,7 +56,7 @@ def load_model(data: bytes, name: str = "The model") -> TrainedModel:
     try:
         model = _ADAPTER.validate_python(document["model"])
         _try_out(model)
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except ArithmeticError, LookupError, TypeError, ValueError:
         raise InputError(f"{name} is damaged: its contents do not fit together.") from None
     return model
 

@@ -54,6 +54,6 @@ def _ridge_path(train: Examples) -> Iterator[Linear]:
     regression = LogisticRegression(warm_start=True, max_iter=60, tol=1e-5)
     for strength in STRENGTHS:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            regression.set_params(C=strength).fit(table, train.labels, weights[train.labels])
+            regression.set_params(alpha=1 / strength).fit(table, train.labels, weights[train.labels])
         intercept = float(regression.intercept_[0] + np.log(weights[0] / weights[1]))
         yield Linear(train.scaling, (regression.coef_[0] * emphasis).astype(np.float32), intercept)

@@ -35,7 +35,7 @@ def _periods(bags: BagSet) -> list[tuple[Ints, Ints]]:
     starts = np.sort(bags.as_of)[[int(share * len(bags)) for share in _PERIOD_STARTS]]
     splits: list[tuple[Ints, Ints]] = [
         (np.flatnonzero(known < start), np.flatnonzero((bags.as_of >= start) & (bags.as_of < stop)))
-        for start, stop in pairwise([*starts, bags.as_of.max() + 1])
+        for start, stop in pairwise([*starts, bags.as_of.max() + np.timedelta64(1, "us")])
     ]
     rarest = min(np.bincount(bags.labels[side], minlength=2).min() for split in splits for side in split)
     return splits if rarest >= _LEAST_OF_A_CLASS else []

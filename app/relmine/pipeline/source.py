@@ -1,7 +1,5 @@
 """From the source that a request names to its bags."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Any

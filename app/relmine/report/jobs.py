@@ -1,7 +1,5 @@
 """The service's front page."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A part as a tree that hangs from one node, in the order that a sentence takes."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One self-contained page for any result, and the same for a notebook."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

@@ -6,15 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 import numpy as np
 
 from relmine.parallel import core_count
 from relmine.progress import Progress
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 Reason = Literal["time_limit", "memory_limit", "cancelled"]
 
 # A task is drawn once the result this many places before it has been used. The number is fixed, so what a
@@ -51,7 +49,7 @@ class Budget:
         """Go on after a stage was cut short. The reason stays."""
         self.deadline, self.stop[0] = deadline, 0
 
-    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map[Task, Result](self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """The results in order. They end early if the budget is spent, and an unfinished one never comes."""
         remaining = iter(tasks)
         running: deque[Future[Result]] = deque()

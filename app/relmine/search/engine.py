@@ -183,7 +183,9 @@ def all_parts(
             coded: list[tuple[int, Part]] = []
             for items in level:
                 coded += zip(
-                    items.codes.tolist(), map(ground.part, items.patterns, items.counts), strict=True
+                    items.codes.tolist(),
+                    map(ground.part, items.patterns, items.counts, strict=True),
+                    strict=True,
                 )
                 growth.held_bytes += 2000 * len(items.codes)  # about the size of a Part
             parts += [part for _, part in sorted(coded, key=lambda pair: pair[0])]

@@ -21,7 +21,7 @@ class Items(NamedTuple):
     bag_keys: Array
     graph_keys: Array
 
-    def take(self, chosen: Array) -> "Items":
+    def take(self, chosen: Array) -> Items:
         return Items(*(column[chosen] for column in self))
 
     @property

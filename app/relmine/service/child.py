@@ -128,7 +128,7 @@ class Child:
     def _receive(self) -> Any:
         try:
             return self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._process.join(1)
         code = self._process.exitcode or 0
         cause = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit status {code}"

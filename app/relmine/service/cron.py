@@ -11,7 +11,7 @@ from relmine.errors import InputError
 def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise InputError(f"timezone: {name!r} is not an IANA name, such as Europe/Paris or UTC.") from None
 
 

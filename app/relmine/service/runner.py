@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
@@ -22,8 +22,6 @@ from relmine.store.blobs import MAX_BYTES
 from relmine.store.database import Row, StorageFullError, open_database
 from relmine.store.jobs import Claim, Jobs, end_job, stage, to_text
 from relmine.store.tables import job_files, jobs
-
-Value = TypeVar("Value")
 
 # A job that takes its whole worker down must not go on to take down all the others for ever.
 MOST_INTERRUPTIONS = 3
@@ -52,7 +50,7 @@ def run_job(job: str, worker: str, settings: Settings, scratch: Path, stopping: 
         _Attempt(row, settings, scratch, stopping).run()
 
 
-def _persist(write: Callable[[], Value], stopping: threading.Event) -> Value:
+def _persist[Value](write: Callable[[], Value], stopping: threading.Event) -> Value:
     """Wait out a store that is down or full."""
     pause = 0.0
     while not stopping.wait(pause):

@@ -22,7 +22,7 @@ Select = sa.Select[*tuple[Any, ...]]
 # Any number will do, as long as every relmine uses the same one.
 _ADVISORY_LOCK = 0x72656C6D
 
-_opened: dict[tuple[int, sa.URL], "Database"] = {}
+_opened: dict[tuple[int, sa.URL], Database] = {}
 _opening = threading.Lock()
 
 
@@ -125,7 +125,7 @@ def _url(settings: Settings) -> sa.URL:
         url = sa.make_url(settings.database_url.get_secret_value())
         if url.get_backend_name() in ("postgres", "postgresql"):
             return url.set(drivername="postgresql+psycopg")
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         pass
     raise InputError("RELMINE_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE.")
 

@@ -65,7 +65,7 @@ def users_sql(where: str, *not_its_fault: type[duckdb.Error]) -> Iterator[None]:
     """Errors in SQL that came from a mapping are the mapping's."""
     try:
         yield
-    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.InterruptException):
+    except duckdb.IOException, duckdb.OutOfMemoryException, duckdb.InterruptException:
         raise
     except not_its_fault:
         raise

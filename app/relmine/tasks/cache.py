@@ -30,7 +30,7 @@ class BagCache:
                 observed = Observed.model_validate_json(archive.read(_OBSERVED))
             bags = read_binary(self._file)
             self._file.touch()
-        except (OSError, ValueError, KeyError, zipfile.BadZipFile):
+        except OSError, ValueError, KeyError, zipfile.BadZipFile:
             return None
         return Cut(bags, observed)
 

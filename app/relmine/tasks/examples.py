@@ -55,7 +55,7 @@ class Examples:
         except KeyError as error:
             raise NotFoundError(f"The task {task} has no example with the id {error}.") from None
 
-    def shuffled(self, seed: int) -> "Examples":
+    def shuffled(self, seed: int) -> Examples:
         """With the labels dealt out anew among the selected examples, and among the others."""
         order = np.arange(len(self.ids))
         random = np.random.default_rng(seed)

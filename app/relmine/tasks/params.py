@@ -36,7 +36,7 @@ def resolve_params(task: Task, given: Mapping[str, Scalar], today: date | None =
         value = given.get(name, parameter.default)
         try:
             values[name] = _resolve(value, parameter.type, today)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             expected = _TYPES[parameter.type][1]
             raise InputError(f"The parameter `{name}` must be {expected}, not {value!r:.100}.") from None
     return values

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j.exceptions import Neo4jError
@@ -18,9 +18,6 @@ from relmine.load.state import LoadRecord, read_whole
 from relmine.pipeline.context import Context
 from relmine.progress import Progress
 from relmine.tasks.task import Task
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # The first with `CALL (variables) { }`.
 OLDEST_NEO4J = (5, 23)
@@ -71,7 +68,7 @@ class Reader:
                 raise InputError(f"{where}: {error.message}") from None
             raise
 
-    def each(self, read: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def each[Item, Result](self, read: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`read` of each item in order, several at a time. A cancel does not wait for the server."""
         pool = ThreadPoolExecutor(QUERIES_AT_ONCE)
         try:
@@ -101,7 +98,7 @@ def graph_version(graph: Graph) -> str:
     return repr((store, bookmarks))
 
 
-def read_graph(context: Context, read: Callable[[Graph, str], Result]) -> Result:
+def read_graph[Result](context: Context, read: Callable[[Graph, str], Result]) -> Result:
     """Call `read` with the graph and its version between loads.
 
     It is called again if the server goes away. A server that is down from the start is reported at once.

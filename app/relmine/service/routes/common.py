@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import Path, Query, Request
@@ -13,8 +13,6 @@ from relmine.service.helpers import Helpers
 from relmine.service.routes import examples
 from relmine.service.worker import Worker
 from relmine.store.blobs import Store
-
-Value = TypeVar("Value")
 
 # Anything printable may be looked for, and is simply not found. PostgreSQL refuses a NUL outright.
 _PRINTABLE = r"^[^\x00-\x1f]{1,200}$"
@@ -35,7 +33,7 @@ class Service:
     store: Store
     stopping: bool = False
 
-    async def read(self, query: Callable[[], Value]) -> Value:
+    async def read[Value](self, query: Callable[[], Value]) -> Value:
         """Run a small query. In SQLite a read never waits, and takes less time than a change of thread."""
         return query() if self.worker.database.is_sqlite else await to_thread.run_sync(query)
 
