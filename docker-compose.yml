@@ -43,16 +43,18 @@ services:
       start_period: 30s
 
   neo4j:
-    image: neo4j:5.26-community
+    image: neo4j:2026.10-community
     restart: unless-stopped
     stop_grace_period: 60s
     environment:
       NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env}
       NEO4J_server_memory_heap_max__size: 2g
       NEO4J_server_memory_pagecache_size: 1g
-      # These two report home by default.
+      # By default these report home, or announce the server on the local network.
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
     ports:
       - 127.0.0.1:7474:7474

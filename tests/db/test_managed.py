@@ -46,7 +46,9 @@ def test_from_a_killed_import_to_a_server_that_outlives_nobody(tmp_path, environ
         relmine("db", "start")
         status = json.loads(relmine("db", "status", "--json"))
         java = server.home.process()
-        listening = [it.laddr for it in java.net_connections() if it.status == psutil.CONN_LISTEN]
+        # A UDP socket, such as one that announces the server, has no status.
+        open_to_others = (psutil.CONN_LISTEN, psutil.CONN_NONE)
+        listening = [it.laddr for it in java.net_connections() if it.status in open_to_others]
         assert [f"bolt://{ip.removeprefix('::ffff:')}:{port}" for ip, port in listening] == [status["uri"]]
         for process in (java, java.parent()):
             assert status["password"] not in repr([process.cmdline(), process.environ()])

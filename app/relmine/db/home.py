@@ -16,6 +16,7 @@ _JAVA_FLAGS = [
     "--add-opens=java.base/java.io=ALL-UNNAMED",
     "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
     "--enable-native-access=ALL-UNNAMED",
+    "--sun-misc-unsafe-memory-access=allow",
     "-Dfile.encoding=UTF-8",
     "-XX:+UseParallelGC",
     # The jars are pinned by their SHA-256, and checking their bytecode again would slow every start.
@@ -30,9 +31,13 @@ server.bolt.listen_address=127.0.0.1:{port}
 server.bolt.advertised_address=127.0.0.1:{port}
 server.http.enabled=false
 server.memory.pagecache.size={page_cache}
-# These two report home by default.
+# As in the makers' own packages.
+db.query.default_language=CYPHER_25
+# By default these report home, or announce the server on the local network.
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
+dbms.fleet_manager.enabled=false
+server.fleet_discovery.enabled=false
 dbms.security.allow_csv_import_from_file_urls=false
 # A node with this many relationships keeps them by type, so a template that follows one type skips the rest.
 db.relationship_grouping_threshold=8
@@ -43,7 +48,7 @@ db.tx_log.rotation.retention_policy=keep_none
 # this the database would not start again. What is cut off is kept in a zip file beside the log.
 internal.dbms.tx_log.fail_on_corrupted_log_files=false
 # Stopping takes 0.6 s instead of 10 s.
-internal.dbms.bolt.netty_server_shutdown_quiet_period=0
+internal.dbms.bolt.netty_server_shutdown_quiet_period_duration=0s
 """
 
 USER = "neo4j"

@@ -10,7 +10,7 @@ from relmine.errors import UnavailableError
 from relmine.progress import Progress
 from relmine.settings import Settings
 
-NEO4J_VERSION = "5.26.30"
+NEO4J_VERSION = "2026.10.2"
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def fetch_jars(jars: list[Jar], folder: Path, mirror: str | None, progress: Prog
     with exclusive(folder / "fetch.lock", progress):
         missing = [jar for jar in jars if not (folder / jar.file_name).exists()]
         if missing:
-            progress.note(f"Fetching Neo4j Community {NEO4J_VERSION} (123 MB, GPL-3) into {folder}, once.")
+            progress.note(f"Fetching Neo4j Community {NEO4J_VERSION} (158 MB, GPL-3) into {folder}, once.")
         unverified = folder / "unverified"
         shutil.rmtree(unverified, ignore_errors=True)
         repositories = {"mirror": mirror.rstrip("/")} if mirror else None

@@ -157,7 +157,7 @@ class ManagedServer:
             command = java_command(
                 jars,
                 self.settings.neo4j_heap,
-                "org.neo4j.server.CommunityEntryPoint",
+                "org.neo4j.server.Neo4jCommunity",
                 f"--config-dir={home.folder / 'conf'}",
                 "--console-mode",
             )
@@ -237,6 +237,6 @@ def _free_port(preferred: int) -> int:
 
 def _cause(log: Path) -> str:
     """The root cause in a Java log, else its last line."""
-    lines = [line for line in log.read_text(errors="replace").splitlines() if line and not line[0].isspace()]
+    lines = [line for line in log.read_text(errors="replace").splitlines() if line[:1].isalnum()]
     causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
     return f"{(causes or lines or ['it gave no reason'])[-1][:500].rstrip('.')}."

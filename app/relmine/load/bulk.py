@@ -1,7 +1,6 @@
 """The first load: `neo4j-admin database import` builds a store aside, and one rename puts it in place."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from relmine.tables.values import literal
 
 # ASCII's unit separator stands between the items of a list.
 _LIST_SEPARATOR = 31
-_LOG_BYTES = 1 << 20
 # With fewer nodes and relationships, Java's optimising compiler costs the import more time than it saves.
 _WORTH_OPTIMISING = 5_000_000
 
@@ -38,7 +36,7 @@ def import_graph(
         staged.database.execute(
             f"COPY (SELECT {', '.join(columns.values())} {rows}) TO {path} (HEADER false)"
         )
-        return f"{name}.header,{name}.csv"
+        return f"./{name}.header,./{name}.csv"
 
     # One run of numbers over all labels is cheaper for the importer than keys of text.
     first_id, total = {}, 0
@@ -77,9 +75,6 @@ def import_graph(
         *arguments,
         java_flags=["-XX:TieredStopAtLevel=1"] if is_small else [],
     )
-    # The importer reserves 256 MB of zeros after the one short entry in its log, whatever the settings say.
-    for log in home.data.glob("transactions/neo4j/neostore.transaction.db.*"):
-        os.truncate(log, min(log.stat().st_size, _LOG_BYTES))
     write_whole(home.first_statements, json.dumps(schema))
     if server.home.data.exists():
         server.home.data.rename(scratch / "empty-store")
