@@ -1,6 +1,7 @@
 """The life of a managed server, through real commands and kills. Starts are slow, so it is one story."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -77,3 +78,13 @@ def test_a_start_that_fails_names_the_cause(tmp_path):
     with pytest.raises(UnavailableError, match=r"did not start: .*heap"):
         server.start()
     server.release()
+
+
+def test_a_lease_is_taken_again_after_the_folder_was_deleted(tmp_path):
+    server = ManagedServer(Settings(home=tmp_path))
+    server.lease()
+    shutil.rmtree(server.home.folder)
+    server.lease()
+    assert server.home.is_wanted()
+    server.release()
+    assert not server.home.is_wanted()

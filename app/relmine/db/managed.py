@@ -54,8 +54,7 @@ class ManagedServer:
 
     def start(self) -> Login:
         """Start the server if need be. It stays up at least until this process releases it or exits."""
-        held_before = (os.getpid(), self.home.folder) in _leases
-        if held_before and (login := self.login()):
+        if self._has_lease() and (login := self.login()):
             return login
         with self.locked():
             return self.login() or self._launch()
@@ -79,8 +78,7 @@ class ManagedServer:
 
     def lease(self) -> None:
         """Keep the server from stopping while this process lives. It does not start the server."""
-        key = (os.getpid(), self.home.folder)
-        if key in _leases:
+        if self._has_lease():
             return
         try:
             self.home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -90,7 +88,7 @@ class ManagedServer:
             raise InputError(
                 f"Cannot write in RELMINE_HOME, {self.settings.home}: {error.strerror}."
             ) from None
-        if _leases.setdefault(key, lock) is lock:
+        if _leases.setdefault((os.getpid(), self.home.folder), lock) is lock:
             atexit.register(self.release)
         else:
             lock.release()
@@ -139,6 +137,14 @@ class ManagedServer:
                 time.sleep(0.02)
         if tool.returncode:
             raise UnavailableError(f"neo4j-admin {' '.join(arguments[:2])} failed: {_cause(log)}")
+
+    def _has_lease(self) -> bool:
+        key = (os.getpid(), self.home.folder)
+        # Deleting the folder, to start afresh, takes the lease's file with it.
+        if (lock := _leases.get(key)) and not Path(lock.lock_file).exists():
+            _leases.pop(key, None)
+            lock.release()
+        return key in _leases
 
     def _login(self) -> Login:
         port = int(self.home.port_file.read_text())
