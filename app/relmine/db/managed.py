@@ -88,14 +88,14 @@ class ManagedServer:
             raise InputError(
                 f"Cannot write in RELMINE_HOME, {self.settings.home}: {error.strerror}."
             ) from None
-        if _leases.setdefault((os.getpid(), self.home.folder), lock) is lock:
+        if _leases.setdefault(self._lease_key, lock) is lock:
             atexit.register(self.release)
         else:
             lock.release()
 
     def release(self) -> None:
         """Give up this process's lease, and stop the server if it was the last one."""
-        lock = _leases.pop((os.getpid(), self.home.folder), None)
+        lock = _leases.pop(self._lease_key, None)
         if lock is None:
             return
         lock.release()
@@ -138,8 +138,12 @@ class ManagedServer:
         if tool.returncode:
             raise UnavailableError(f"neo4j-admin {' '.join(arguments[:2])} failed: {_cause(log)}")
 
+    @property
+    def _lease_key(self) -> tuple[int, Path]:
+        return os.getpid(), self.home.folder
+
     def _has_lease(self) -> bool:
-        key = (os.getpid(), self.home.folder)
+        key = self._lease_key
         # Deleting the folder, to start afresh, takes the lease's file with it.
         if (lock := _leases.get(key)) and not Path(lock.lock_file).exists():
             _leases.pop(key, None)
